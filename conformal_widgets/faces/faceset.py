@@ -1,0 +1,176 @@
+"""Photos of faces, with their landmarks and labels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .landmarks import NAMES, as_landmarks, fault
+
+
+class Face(NamedTuple):
+    """One photo of a `FaceSet`."""
+
+    image: np.ndarray
+    landmarks: np.ndarray
+    label: Any
+    name: str
+
+
+class Deferred(NamedTuple):
+    """A photo that stays in its file until its pixels are needed."""
+
+    shape: tuple[int, ...]
+    read: Callable[[], np.ndarray]
+
+
+class Photos:
+    """Photos of mixed sizes, or too many to hold in memory, indexed like an array of pictures."""
+
+    def __init__(self, items: Sequence[np.ndarray | Deferred]) -> None:
+        self.items = list(items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, int | np.integer):
+            item = self.items[index]
+            return item.read() if isinstance(item, Deferred) else item
+        return Photos([self.items[i] for i in np.arange(len(self))[index]])
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (self[i] for i in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"Photos({len(self)})"
+
+
+class FaceSet:
+    """Photos of faces, indexed like an array.
+
+    An integer gives one `Face`. A slice, a mask or a list of indices gives a `FaceSet`, and
+    ``+`` joins two.
+
+    Parameters
+    ----------
+    images : sequence of pictures
+        Grey or colour, of any sizes.
+    landmarks : (n, 4) complex or (n, 4, 2) real
+        Left pupil, right pupil, left mouth corner, right mouth corner, in pixels. Left means
+        left in the picture.
+    labels : sequence, optional
+        Who is in each photo. By default each shows a different person.
+    names : sequence of str, optional
+        What to call each photo in messages and files.
+
+    Raises
+    ------
+    ValueError
+        Naming the photos whose landmarks are missing, swapped or impossible.
+    """
+
+    def __init__(
+        self,
+        images: Any,
+        landmarks: ArrayLike,
+        labels: ArrayLike | None = None,
+        names: ArrayLike | None = None,
+    ) -> None:
+        self.images = _gather(images)
+        count = len(self.images)
+        self.landmarks = as_landmarks(landmarks)
+        self.labels = np.arange(count) if labels is None else np.array(labels)
+        if self.labels.dtype == object:  # as a pandas column of text is
+            self.labels = np.array(self.labels.tolist())
+        self.names = np.array([f"photo {i}" for i in range(count)] if names is None else names, str)
+        for what, shape in (
+            ("sets of landmarks", self.landmarks.shape[:-1]),
+            ("labels", self.labels.shape),
+            ("names", self.names.shape),
+        ):
+            if shape != (count,):
+                raise ValueError(
+                    f"There are {count} photos but {what} of shape {shape}. Give a list of "
+                    "photos, and one of each for every photo."
+                )
+        faults = map(fault, self.landmarks, self.shapes)
+        refuse(dict(zip(self.names, faults, strict=True)))
+
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """Each photo's (rows, columns)."""
+        return [item.shape[:2] for item in _items(self.images)]
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, index: Any) -> Any:
+        index = np.arange(len(self))[index]
+        if index.ndim == 0:
+            label = self.labels[[index]].tolist()[0]
+            return Face(self.images[index], self.landmarks[index], label, str(self.names[index]))
+        parts = (self.images, self.landmarks, self.labels, self.names)
+        return FaceSet(*(part[index] for part in parts))
+
+    def __iter__(self) -> Iterator[Face]:
+        return (self[i] for i in range(len(self)))
+
+    def __add__(self, other: "FaceSet") -> "FaceSet":
+        return FaceSet(
+            [*_items(self.images), *_items(other.images)],
+            np.concatenate([self.landmarks, other.landmarks]),
+            [*self.labels.tolist(), *other.labels.tolist()],
+            [*self.names, *other.names],
+        )
+
+    def __repr__(self) -> str:
+        sizes = [f"{columns} x {rows}" for rows, columns in set(self.shapes)]
+        photos, people = len(self), len(set(self.labels.tolist()))
+        return (
+            f"FaceSet({photos} photo{'s' * (photos != 1)} of {people} "
+            f"{'person' if people == 1 else 'people'}, "
+            f"{sizes[0] if len(sizes) == 1 else f'{len(sizes)} sizes'})"
+        )
+
+
+def refuse(faults: dict[str, str | None]) -> None:
+    """Raise one error that names the photos with a fault, if there are any."""
+    lines = [f"{name}: {cause}" for name, cause in faults.items() if cause]
+    if lines:
+        more = [f"and {len(lines) - 20} more"] if len(lines) > 20 else []
+        raise ValueError(
+            "\n  ".join(["These photos have no usable landmarks:", *lines[:20], *more])
+            + f"\nEach needs its {', '.join(NAMES)}. LandmarkEditor(folder) lets you place them."
+        )
+
+
+def as_photo(image: ArrayLike, name: str = "The photo") -> np.ndarray:
+    """A grey or colour picture as an array, or a ValueError."""
+    array = np.asarray(image)
+    pictorial = array.ndim == 2 or (array.ndim == 3 and 1 <= array.shape[2] <= 4)
+    if not pictorial or array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{name} has shape {array.shape} and type {array.dtype}. Give an array of numbers, "
+            "(rows, columns) or (rows, columns, channels), such as read_image returns."
+        )
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError(f"{name} has pixels that are NaN or infinite. Fill them in first.")
+    return array
+
+
+def _items(images: Any) -> Any:
+    return images.items if isinstance(images, Photos) else images
+
+
+def _gather(images: Any) -> Any:
+    """One array if the photos are alike and in memory, else `Photos`."""
+    items = [
+        item if isinstance(item, Deferred) else as_photo(item, f"Photo {i}")
+        for i, item in enumerate(_items(images))
+    ]
+    if isinstance(images, np.ndarray) and images.dtype != object:
+        return images
+    kinds = {None if isinstance(item, Deferred) else (item.shape, item.dtype) for item in items}
+    return np.array(items) if len(kinds) == 1 and None not in kinds else Photos(items)
