@@ -1,0 +1,41 @@
+"""A path or an upload, as a name and its contents."""
+
+import json
+import os
+from typing import IO
+
+Source = str | os.PathLike[str] | IO[bytes]
+
+
+def source_name(source: Source) -> str:
+    """The file's name without its folder, for messages and for its extension."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.path.basename(name) if isinstance(name, str | os.PathLike) else "the file"
+
+
+def read_bytes(source: Source, limit_mb: int) -> bytes:
+    """The whole of a file that is neither empty nor larger than `limit_mb` megabytes."""
+    limit = limit_mb * 10**6
+    if isinstance(source, str | os.PathLike):
+        with open(os.path.expanduser(source), "rb") as file:
+            data = file.read(limit + 1)
+    elif hasattr(source, "read"):
+        if source.seekable():
+            source.seek(0)
+        data = source.read(limit + 1)
+    else:
+        raise ValueError(f"Expected a path or an open file, not {type(source).__name__}.")
+    if len(data) > limit:
+        raise ValueError(
+            f"{source_name(source)} is larger than the limit of {limit_mb} MB for its format. "
+            "Save a smaller part of it."
+        )
+    if not data:
+        raise ValueError(f"{source_name(source)} is empty. Save or export it again.")
+    return data.encode() if isinstance(data, str) else data
+
+
+def read_text(source: Source, limit_mb: int) -> str:
+    """The text of a file in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    data = read_bytes(source, limit_mb)
+    return data.decode(json.detect_encoding(data), errors="replace")
