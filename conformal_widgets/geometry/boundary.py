@@ -1,0 +1,288 @@
+"""The closed curve that bounds a region."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import PPoly
+
+from . import fit, polygon, trace
+from .formula import Formula, from_formula
+from .points import (
+    Array,
+    BoundaryError,
+    as_point,
+    as_points,
+    distinct,
+    middle,
+    require_area,
+    show,
+)
+from .polyline import Polyline
+
+_NO_CORNERS = np.zeros(0, int)
+_ACCURACY = {"formula": 1e-10, "polygon": 1e-8, "spline": 1e-6, "traced": 2e-5}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Boundary:
+    """A simple closed curve z(t), for t in [0, 2*pi), in either direction.
+
+    Make one with `from_points`, `from_function`, `ellipse`, `polygon` or `from_mask`. Each
+    raises `BoundaryError` for a curve that crosses itself or encloses nothing.
+
+    Attributes
+    ----------
+    curve, origin
+        z(t) is ``origin + curve(t)``, with `curve` a piecewise polynomial.
+    corners
+        The parameters of the corners.
+    vertices, bulges
+        Those of a polygon, without repeats or vertices in mid-side. Otherwise None.
+    points
+        The points that an interpolating spline passes through. Otherwise None.
+
+    Examples
+    --------
+    >>> b = Boundary.polygon([0, 2, 2 + 1j, 1j])
+    >>> b
+    Boundary(polygon, 4 corners, 2 x 1)
+    >>> b.contains([1 + 0.5j, 2, 3])
+    array([ True,  True, False])
+    """
+
+    curve: PPoly
+    origin: complex
+    corners: Array
+    kind: str
+    vertices: Array | None = None
+    bulges: Array | None = None
+    points: Array | None = None
+
+    def __post_init__(self) -> None:
+        for array in (self.corners, self.vertices, self.bulges, self.points):
+            if array is not None:
+                array.flags.writeable = False
+        if (where := self._chords.crossing()) is not None:
+            where += self.origin
+            raise BoundaryError(
+                f"The outline crosses itself (or touches itself) near {show(where)}. "
+                "Move the points there apart, or put them in order round the outline.",
+                where,
+            )
+
+    @classmethod
+    def from_points(
+        cls, points: ArrayLike, smoothing: float | None = None, *, corners: Iterable[int] = ()
+    ) -> "Boundary":
+        """A periodic quintic B-spline along points in order (the paper's appendix A).
+
+        Parameters
+        ----------
+        points
+            Complex numbers, or an ``(n, 2)`` or ``(n, 1, 2)`` array of (x, y).
+        smoothing
+            The root-mean-square miss to allow, in the points' units. 0 passes through every
+            point. By default up to 50 points are passed through, and more are fitted by least
+            squares down to their own noise.
+        corners
+            Indices of points at which the curve turns sharply.
+        """
+        z = as_points(points)
+        keep = distinct(z)
+        sharp = np.array(list(corners), int)
+        if (np.abs(sharp + 0.5) > len(z)).any():
+            raise BoundaryError(f"corners must be indices of the {len(z)} points, not {sharp}.")
+        sharp = np.unique((np.cumsum(keep) - keep)[sharp] % keep.sum())
+        z = z[keep]
+        if len(sharp) == len(z):
+            return cls.polygon(z)
+        require_area(z)
+        origin = middle(z)
+        rough = fit.roughness(z - origin, smoothing)
+        curve, t = fit.fit(z - origin, sharp, rough)
+        return cls(curve, origin, t, "spline", points=None if rough else z)
+
+    @classmethod
+    def from_function(cls, z: Formula, dz: Formula | None = None) -> "Boundary":
+        """The curve of a vectorised formula z(t), for t in [0, 2*pi).
+
+        The formula is copied to rounding accuracy, and its corners and cusps are found. The
+        derivative `dz` is never needed. If given, it is checked against `z`.
+        """
+        return cls(*from_formula(z, dz), "formula")
+
+    @classmethod
+    def ellipse(cls, a: float, b: float, center: ArrayLike = 0) -> "Boundary":
+        """The ellipse with semi-axes `a` along x and `b` along y."""
+        if not (0 < a < np.inf and 0 < b < np.inf):
+            raise BoundaryError(
+                f"An ellipse has area only if its semi-axes are positive and finite, not {a}, {b}."
+            )
+        curve, origin, _ = from_formula(lambda t: a * np.cos(t) + 1j * b * np.sin(t))
+        return cls(curve, origin + as_point(center, "center"), np.zeros(0), "formula")
+
+    @classmethod
+    def polygon(cls, vertices: ArrayLike, bulges: ArrayLike | None = None) -> "Boundary":
+        """Straight sides and circular arcs.
+
+        ``bulges[k]`` is tan(arc angle / 4) for the side from vertex k to the next, as in DXF.
+        A positive bulge turns counter-clockwise.
+        """
+        z, bulge = polygon.clean(as_points(vertices), bulges)
+        curve, corners = polygon.sides(z - middle(z), bulge)
+        return cls(curve, middle(z), corners, "polygon", z, bulge)
+
+    @classmethod
+    def from_mask(
+        cls,
+        mask: ArrayLike,
+        *,
+        label: int | None = None,
+        holes: str | None = None,
+        pieces: str | None = None,
+    ) -> "Boundary":
+        """The smooth, sub-pixel outline of the object in a mask.
+
+        Specks (under 5% of the largest piece) and pinholes are ignored.
+
+        Parameters
+        ----------
+        mask
+            Booleans, 0/255, a picture with soft edges or transparency, or a label image.
+            A dark figure wholly inside a light page is read as the object.
+        label
+            The value that marks the object in a label image.
+        holes
+            ``"fill"`` fills real holes, which otherwise raise.
+        pieces
+            ``"largest"`` keeps the largest of several pieces, which otherwise raise.
+        """
+        if holes not in (None, "fill"):
+            raise ValueError(f"holes must be None or 'fill', not {holes!r}.")
+        outer, inner, soft = trace.contours(mask, label, pieces)
+        if inner and holes is None:
+            line, area = max(inner, key=lambda hole: hole[1])
+            where = complex(np.round(line.mean()))
+            count = "a hole" if len(inner) == 1 else f"{len(inner)} holes, the largest"
+            raise BoundaryError(
+                f"The object has {count} of {area:,} px at {show(where)}. "
+                "Pass holes='fill' to fill it, or map a ring with annulus_map(mask).",
+                where,
+            )
+        return cls.from_contour(outer, soft)
+
+    @classmethod
+    def from_contour(cls, z: Array, soft: bool) -> "Boundary":
+        """The spline along a contour traced between pixels, with no staircase."""
+        z = z[distinct(z)]
+        origin = middle(z)
+        rms, worst = (0.1, 0.3) if soft else (0.34, 0.7)
+        for tighten in (1, 0.6, 0.3, 0.1):  # in a neck one pixel wide, a loose fit can cross
+            curve, corners = fit.fit(
+                z - origin, _NO_CORNERS, fit.within(tighten * rms, tighten * worst)
+            )
+            try:
+                return cls(curve, origin, corners, "traced")
+            except BoundaryError as error:
+                crossing = error
+                z = np.column_stack([z, (z + np.roll(z, -1)) / 2]).ravel() if tighten > 0.5 else z
+        raise BoundaryError(
+            f"The object is too thin to trace near {show(crossing.where or 0j)}. "
+            "Use a finer mask, or smooth this one.",
+            crossing.where,
+        )
+
+    def __call__(self, t: ArrayLike) -> Array:
+        """The point z(t)."""
+        return self.origin + self.curve(t)
+
+    def tangent(self, t: ArrayLike) -> Array:
+        """The derivative dz/dt."""
+        return self.curve(t, 1)[()]
+
+    def contains(self, z: ArrayLike) -> Array:
+        """Which points lie inside the curve or on it."""
+        z = np.asarray(z, complex)
+        return self._chords.contains(z.ravel() - self.origin, self.slack).reshape(z.shape)[()]
+
+    def locate(self, z: ArrayLike) -> Array:
+        """The parameter of the nearest point of the curve."""
+        z = np.asarray(z, complex)
+        return self._chords.locate(z.ravel() - self.origin).reshape(z.shape)[()]
+
+    @cached_property
+    def _chords(self) -> Polyline:
+        return Polyline(self.curve, self.corners)
+
+    @property
+    def polyline(self) -> Array:
+        """Points along the curve, fine enough to draw. The last repeats the first."""
+        return self.origin + self._chords.z
+
+    @cached_property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """``(xmin, xmax, ymin, ymax)`` of the polyline."""
+        x, y = self.polyline.real, self.polyline.imag
+        return float(x.min()), float(x.max()), float(y.min()), float(y.max())
+
+    @property
+    def size(self) -> float:
+        """The longer side of the bounding box."""
+        return max(self.bounds[1] - self.bounds[0], self.bounds[3] - self.bounds[2])
+
+    @property
+    def slack(self) -> float:
+        """How far outside the curve a point may lie, from rounding, and count as on it."""
+        return 1e-12 * self.size + 2e-15 * abs(self.origin)
+
+    @property
+    def accuracy(self) -> float:
+        """The error that a map of this outline aims for by default."""
+        pixel = 0.01 / self.size if self.kind in ("spline", "traced") else 1
+        return min(_ACCURACY[self.kind], max(pixel, 1e-7))
+
+    @cached_property
+    def _moments(self) -> tuple[float, complex]:
+        """Signed area and centroid, by Green's theorem."""
+        x, weight = np.polynomial.legendre.leggauss(3 * len(self.curve.c) // 2)
+        width = np.diff(self.curve.x)[:, None]
+        t = self.curve.x[:-1, None] + width * (x + 1) / 2
+        z = self.curve(t)
+        sector = (z.conj() * self.curve(t, 1)).imag * width * weight / 4
+        return float(sector.sum()), self.origin + complex((z * sector).sum() / sector.sum()) * 2 / 3
+
+    @property
+    def area(self) -> float:
+        """The area enclosed, positive in either direction."""
+        return abs(self._moments[0])
+
+    @property
+    def centroid(self) -> complex:
+        """The centre of mass of the region."""
+        return self._moments[1]
+
+    @property
+    def clockwise(self) -> bool:
+        """Whether the region lies to the right of z(t), with y upward."""
+        return self._moments[0] < 0
+
+    @cached_property
+    def angles(self) -> Array:
+        """The interior angle at each corner, from 0 to 2*pi."""
+        t, z = self.corners, self.curve(self.corners)
+        ahead, behind = self.curve(t + 1e-11, 1), -self.curve(t - 1e-11, 1)
+        # Where the parameter comes to rest, or at a cusp, short chords tell the directions.
+        far_ahead, far_behind = self.curve(t + 1e-4) - z, self.curve(t - 1e-4) - z
+        unclear = np.minimum(np.abs(ahead), np.abs(behind)) < 1e-4 * self.size
+        unclear |= np.abs(np.angle(behind * ahead.conj())) < 1e-7
+        angle = np.angle(np.where(unclear, far_behind * far_ahead.conj(), behind * ahead.conj()))
+        return (-angle if self.clockwise else angle) % (2 * np.pi)
+
+    def __repr__(self) -> str:
+        xmin, xmax, ymin, ymax = self.bounds
+        count = len(self.corners)
+        corners = f"{count} corner{'s' * (count > 1)}" if count else "smooth"
+        return f"Boundary({self.kind}, {corners}, {xmax - xmin:.4g} x {ymax - ymin:.4g})"

@@ -1,0 +1,101 @@
+"""Points as complex numbers, and the error that bad outlines raise."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+MAX_POINTS = 1_000_000
+
+
+class BoundaryError(ValueError):
+    """An outline that bounds no region. ``where`` is the offending point, if there is one."""
+
+    def __init__(self, message: str, where: complex | None = None) -> None:
+        super().__init__(message)
+        self.where = where
+
+
+def show(z: complex) -> str:
+    """A point as it is written in messages."""
+    return f"({z.real + 0:.6g}, {z.imag + 0:.6g})"
+
+
+def as_points(points: ArrayLike) -> Array:
+    """Finite points as a new 1-D complex array, from complex, ``(n, 2)`` or ``(n, 1, 2)`` input.
+
+    >>> as_points([(0, 1), (2, 3)])
+    array([0.+1.j, 2.+3.j])
+    """
+    expected = "Give complex numbers x + 1j*y, or an (n, 2) array of (x, y)."
+    try:
+        given = np.asarray(points)
+        z = given.astype(complex)
+    except (TypeError, ValueError) as error:
+        raise BoundaryError(f"These points are not an array of numbers. {expected}") from error
+    if not np.iscomplexobj(given) and z.shape[1:] in ((2,), (1, 2)):
+        z = z.real.reshape(-1, 2).copy().view(complex)[:, 0]
+    if z.ndim != 1:
+        raise BoundaryError(f"These points have shape {given.shape}. {expected}")
+    if len(z) > MAX_POINTS:
+        raise BoundaryError(f"{len(z):,} points is past the limit of {MAX_POINTS:,}. Thin them.")
+    if (bad := np.flatnonzero(~np.isfinite(z))).size:
+        raise BoundaryError(f"Point {bad[0]} is NaN or infinite: it must be finite. Remove it.")
+    return z
+
+
+def as_point(point: ArrayLike, name: str) -> complex:
+    """One finite point, from a complex number or an (x, y) pair."""
+    try:
+        (z,) = as_points([point])  # type: ignore[arg-type]
+    except ValueError as error:
+        raise ValueError(
+            f"{name} must be one finite point, x + 1j*y or (x, y), not {point!r}."
+        ) from error
+    return complex(z)
+
+
+def xy(z: Array) -> Array:
+    """Complex points as rows of (x, y)."""
+    return np.stack([z.real, z.imag], axis=-1)
+
+
+def extent(z: Array) -> float:
+    """The longer side of the points' bounding box."""
+    return float(max(np.ptp(z.real), np.ptp(z.imag)))
+
+
+def middle(z: Array) -> complex:
+    """The centre of the points' bounding box."""
+    return complex(z.real.min() + z.real.max(), z.imag.min() + z.imag.max()) / 2
+
+
+def distinct(z: Array, least: int = 3) -> Array:
+    """Which points of a closed outline differ from their successor."""
+    keep = np.abs(np.roll(z, -1) - z) > (1e-12 * extent(z) if len(z) else 0)
+    if keep.sum() < least:
+        raise BoundaryError(
+            f"Too few points: an outline needs at least {least} distinct points, "
+            f"and this one has {max(keep.sum(), min(len(z), 1))}. Add more."
+        )
+    return keep
+
+
+def require_area(z: Array) -> None:
+    """Refuse points that all lie on one line."""
+    spoke = z - z[0]
+    longest = spoke[np.argmax(np.abs(spoke))]
+    if longest == 0 or np.abs((spoke / longest).imag).max() < 1e-12:
+        raise BoundaryError(
+            "The outline has zero area: all of it lies on one line. Move a point off that line.",
+            complex(z[0]),
+        )
+
+
+def spans(start: Array, stop: Array) -> tuple[Array, Array]:
+    """Every pair (i, j) with ``start[i] <= j < stop[i]``, as two arrays ordered by i."""
+    count = np.maximum(stop - start, 0)
+    owner = np.repeat(np.arange(len(count)), count)
+    return owner, np.arange(len(owner)) + np.repeat(start - np.cumsum(count) + count, count)

@@ -1,0 +1,144 @@
+"""A fine polygon inscribed in a curve, and the exact questions that it speeds up."""
+
+import numpy as np
+from scipy.interpolate import PPoly
+
+from .points import Array, extent, spans
+
+_PAIRS = 1_000_000  # point-segment pairs held at once
+
+
+class Polyline:
+    """Chords ``z[i]``, ``z[i + 1]`` of a closed curve, each within ``pad[i]`` of its arc."""
+
+    def __init__(self, curve: PPoly, corners: Array) -> None:
+        self.curve = curve
+        t = np.union1d(curve.x, np.linspace(0, 2 * np.pi, 32, endpoint=False) + 0.0617)
+        z = curve(t)
+        self.size = extent(z)
+        # Crumbs of pieces, beside a singular point of a formula, hold only rounding noise.
+        apart = np.abs(np.diff(z)) > 1e-9 * self.size
+        keep = np.r_[True, apart[:-1] & apart[1:], True] | np.isin(t, corners)
+        self._set(t[keep])
+        for _ in range(40):
+            length = np.abs(np.diff(self.z))
+            bent = (self.pad > 0.04 * length) & (length > 1e-7 * self.size)
+            if not (coarse := bent | (length > self.size / 24)).any():
+                break
+            self.split(np.flatnonzero(coarse))
+
+    def _set(self, t: Array) -> None:
+        self.t, self.z = t, self.curve(t)
+        share = np.array([[0.25], [0.75]])
+        miss = self.curve(t[:-1] + share * np.diff(t)) - self.z[:-1] - share * np.diff(self.z)
+        self.pad = 3 * np.abs(miss).max(axis=0)
+
+    def split(self, segments: Array) -> None:
+        """Halve some segments."""
+        self._set(np.union1d(self.t, (self.t[segments] + self.t[segments + 1]) / 2))
+
+    def crossing(self) -> complex | None:
+        """A point where the curve crosses or touches itself, or None."""
+        for attempt in range(8):  # chords may cross where their arcs only pass closely
+            i, j = meeting_segments(self.z, 1e-14 * self.size)
+            if not i.size:
+                return None
+            if attempt == 7 or i.size > 1000:
+                break
+            self.split(np.union1d(i, j))
+        a, b, c, d = self.z[[i[0], i[0] + 1, j[0], j[0] + 1]]
+        height = (np.array([c, d]) - a) / (b - a)
+        share = height[0].imag / ((height[0] - height[1]).imag or np.inf)
+        return complex(c + (d - c) * np.clip(share, 0, 1))
+
+    def contains(self, z: Array, slack: float) -> Array:
+        """Which points lie inside the curve itself, or within `slack` of it."""
+        y = self.z.imag
+        low = np.minimum(y[:-1], y[1:]) - self.pad - slack
+        high = np.maximum(y[:-1], y[1:]) + self.pad + slack
+        order = np.argsort(z.imag)
+        inside = np.zeros(len(z), bool)
+        depth = np.arange(1, len(low) + 1) - np.searchsorted(np.sort(high), np.sort(low))
+        block = min(1 << 15, max(_PAIRS // depth.max(), 64))
+        for start in range(0, len(z), block):
+            index = order[start : start + block]
+            p = z[index]
+            segment, point = spans(np.searchsorted(p.imag, low), np.searchsorted(p.imag, high))
+            flips, touches = self._ray(segment, p[point], slack)
+            inside[index] = np.bincount(point[flips], minlength=len(p)) & 1
+            inside[index[point[touches]]] = True
+        return inside
+
+    def _ray(self, i: Array, p: Array, slack: float) -> tuple[Array, Array]:
+        """Whether a ray to the right of p crosses arc i an odd number of times; p on the arc."""
+        a, b = self.z[i], self.z[i + 1]
+        chord = b - a
+        length = np.abs(chord)
+        local = (p - a) * (chord.conj() / length)  # along the chord, and to its left
+        left = (local.imag > 0) | ((local.imag == 0) & (chord.real > 0))
+        rises = b.imag > p.imag
+        flips = ((a.imag > p.imag) != rises) & (left == rises)
+
+        # Between a chord and its arc the answer is the opposite of the polygon's.
+        k = np.flatnonzero(
+            (np.abs(local.imag) <= self.pad[i] + slack)
+            & (np.abs(local.real - length / 2) <= length / 2 + slack)
+        )
+        if not k.size:
+            return flips, k
+        along, turn = np.clip(local.real[k], 0, length[k]), chord[k].conj() / length[k]
+        first, last = self.t[i[k]], self.t[i[k] + 1]
+        t = first + (last - first) * along / length[k]
+        for _ in range(4):
+            miss = ((self.curve(t) - a[k]) * turn).real - along
+            speed = (self.curve(np.minimum(t, last - (last - first) * 1e-9), 1) * turn).real
+            t = np.clip(t - miss / np.where(speed > 0, speed, np.inf), first, last)
+        gap = local.imag[k] - ((self.curve(t) - a[k]) * turn).imag
+        flips[k] ^= (left[k] != (gap > 0)) & (along == local.real[k])
+        return flips, k[np.abs(gap) <= slack]
+
+    def locate(self, z: Array) -> Array:
+        """The parameter of the point of the curve nearest to each of a few points."""
+        found = np.empty(len(z))
+        for n, p in enumerate(z):
+            i = np.argmin(_distance(p, self.z[:-1], self.z[1:]))
+            t = self.t[i] + np.linspace(-1, 2, 31) * (self.t[i + 1] - self.t[i])
+            for _ in range(14):
+                best = t[np.argmin(np.abs(self.curve(t) - p))]
+                t = best + np.linspace(-1, 1, 31) * (t[1] - t[0])
+            found[n] = best % (2 * np.pi)
+        return found
+
+
+def _distance(p: Array, a: Array, b: Array) -> Array:
+    """From p to the segment a, b."""
+    return np.abs(p - a - (b - a) * np.clip(((p - a) / (b - a)).real, 0, 1))
+
+
+def meeting_segments(z: Array, slack: float) -> tuple[Array, Array]:
+    """Some pairs of segments of a closed polygon that meet and are not neighbours."""
+    z = z * np.exp(0.4j)  # so that level sides do not all overlap in the sweep
+    n = len(z) - 1
+    low, high = np.minimum(z.imag[:-1], z.imag[1:]), np.maximum(z.imag[:-1], z.imag[1:])
+    west, east = np.minimum(z.real[:-1], z.real[1:]), np.maximum(z.real[:-1], z.real[1:])
+    order = np.argsort(low)
+    stop = np.searchsorted(low[order], high[order] + slack, side="right")
+    block = max(_PAIRS // max((stop - np.arange(n)).max(), 1), 1)
+    for start in range(0, n, block):
+        rank = np.arange(start, min(start + block, n))
+        i, j = spans(rank + 1, stop[rank])
+        i, j = order[i + start], order[j]
+        close = (west[i] <= east[j] + slack) & (west[j] <= east[i] + slack)
+        close &= ((i - j) % n > 1) & ((j - i) % n > 1)
+        i, j = i[close], j[close]
+        if not i.size:
+            continue
+        a, b, c, d = z[i], z[i + 1], z[j], z[j + 1]
+        meet = (((c - a) / (b - a)).imag * ((d - a) / (b - a)).imag < 0) & (
+            ((a - c) / (d - c)).imag * ((b - c) / (d - c)).imag < 0
+        )
+        for p, ends in ((a, (c, d)), (b, (c, d)), (c, (a, b)), (d, (a, b))):
+            meet |= _distance(p, *ends) <= slack
+        if meet.any():
+            return i[meet], j[meet]
+    return order[:0], order[:0]

@@ -1,0 +1,148 @@
+"""From a mask to the contours of its object (the paper's step 1)."""
+
+import numpy as np
+from contourpy import contour_generator
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from .points import Array, BoundaryError, show
+
+MAX_PIXELS = 100_000_000
+SPECK = 0.05  # a piece with less than this share of the largest piece's area
+_EIGHT = np.ones((3, 3), bool)
+
+
+def contours(
+    mask: ArrayLike, label: int | None, pieces: str | None
+) -> tuple[Array, list[tuple[Array, int]], bool]:
+    """The object's outer contour; each real hole's contour and area; whether edges are soft."""
+    if pieces not in (None, "largest"):
+        raise ValueError(f"pieces must be None or 'largest', not {pieces!r}.")
+    cover = _coverage(np.asarray(mask), label)
+    inside = cover > 0.5 if cover.dtype != bool else cover
+    rows, columns = np.flatnonzero(inside.any(axis=1)), np.flatnonzero(inside.any(axis=0))
+    if not rows.size:
+        raise BoundaryError("The mask is empty. Mark the object's pixels True, or non-zero.")
+    top, left = max(rows[0] - 1, 0), max(columns[0] - 1, 0)
+    window = np.s_[top : rows[-1] + 2, left : columns[-1] + 2]
+    cover, inside = np.pad(cover[window], 1), np.pad(inside[window], 1)
+    corner = complex(left - 1, top - 1)
+
+    piece, area = _components(inside, _EIGHT)
+    large = np.flatnonzero(area >= SPECK * area.max())
+    if len(large) > 1 and pieces is None:
+        large = large[np.argsort(-area[large], kind="stable")]
+        places = [corner + _place(piece == k) for k in large[:3]]
+        named = ", ".join(
+            f"{area[k]:,} px at {show(p)}" for k, p in zip(large, places, strict=False)
+        )
+        raise BoundaryError(
+            f"The mask has {len(large)} separate pieces of comparable size ({named}). "
+            "Pass pieces='largest' to keep the largest, or label them and pass label=.",
+            places[1],
+        )
+    if area.max() < 9:
+        raise BoundaryError(
+            f"The object has only {area.max()} pixels, too few to trace. Use a finer mask."
+        )
+    gap, gap_area = _components(piece != np.argmax(area), None)
+    outside = gap[0, 0]
+    real = gap_area > max(4, min(0.003 * area.max(), 200))  # the rest are pinholes
+    real[outside] = False
+    boxes = ndimage.find_objects(gap) if real.any() else []
+    holes = []
+    for k in np.flatnonzero(real):
+        down, across = (slice(s.start - 1, s.stop + 1) for s in boxes[k - 1])
+        line = _contour(gap[down, across] != k, cover[down, across])
+        holes.append((line + corner + complex(across.start, down.start), int(gap_area[k])))
+    return _contour(gap != outside, cover) + corner, holes, cover.dtype != bool
+
+
+def _components(inside: Array, structure: Array | None) -> tuple[Array, Array]:
+    labels, count = ndimage.label(inside, structure)
+    area = np.zeros(count + 1, int)
+    for start in range(0, len(labels), 256):
+        area += np.bincount(labels[start : start + 256].ravel(), minlength=count + 1)
+    area[0] = 0
+    return labels, area
+
+
+def _place(inside: Array) -> complex:
+    rows, columns = np.nonzero(inside)
+    return complex(round(columns.mean()), round(rows.mean()))
+
+
+def _contour(inside: Array, cover: Array) -> Array:
+    """The line between pixels in and out, placed by their coverage, without its last point."""
+    level = inside if cover.dtype == bool else np.clip(cover, 0.51 * inside, 0.49 + inside)
+    # Just under a half, so that pixels which touch at a corner stay joined.
+    lines = contour_generator(z=level, line_type="Separate").lines(0.499)
+    return np.asarray(max(lines, key=len))[:-1] @ np.array([1, 1j])
+
+
+def _coverage(mask: Array, label: int | None) -> Array:
+    """Booleans, or for soft edges the share of each pixel that the object covers."""
+    if mask.ndim not in (2, 3) or mask.dtype.kind not in "buif" or not mask.size:
+        raise BoundaryError(
+            f"A mask is a 2-D array of booleans or numbers, not {mask.dtype} of shape {mask.shape}."
+            " For a file, use read_boundary."
+        )
+    if mask.shape[0] * mask.shape[1] > MAX_PIXELS:
+        raise BoundaryError(f"The mask is past the limit of {MAX_PIXELS:,} pixels. Crop it.")
+    transparent = False
+    if mask.ndim == 3:
+        if mask.shape[2] > 4:
+            raise BoundaryError(f"The mask has shape {mask.shape}. Pass one 2-D slice of it.")
+        transparent = mask.shape[2] in (2, 4) and mask[..., -1].min() < mask[..., -1].max()
+        colours = mask[..., : 3 if mask.shape[2] > 2 else 1]
+        mask = mask[..., -1] if transparent else _one_channel(colours)
+    if label is not None:
+        if not (chosen := mask == label).any():
+            raise BoundaryError(f"No pixel has label={label}. The mask holds {_labels(mask)}.")
+        return chosen
+    if mask.dtype == bool:
+        return mask
+    if mask.dtype.kind == "f" and not np.isfinite(mask).all():
+        raise BoundaryError("The mask holds NaN. Pass booleans, such as np.isfinite(picture).")
+    low, high = float(mask.min()), float(mask.max())
+    between = (mask > low) & (mask < high)
+    if between.any():
+        cover = (mask.astype(np.float32) - np.float32(low)) / np.float32(high - low)
+        if not transparent and not _has_soft_edges(mask, cover, between):
+            raise BoundaryError(
+                f"The mask holds several values ({_labels(mask)}). Pass label= to choose one, "
+                "or threshold it, as in mask > 0."
+            )
+    else:
+        cover = mask == high if low < high else mask != 0
+    # A dark figure on a light page: the page is not the object.
+    dark = cover < 0.5
+    page = not (dark[[0, -1]].any() or dark[:, [0, -1]].any())
+    if page and not transparent and dark.mean() > 0.003:
+        return dark if cover.dtype == bool else 1 - cover
+    return cover
+
+
+def _one_channel(colours: Array) -> Array:
+    """Brightness, so that several colours read as several values."""
+    if (colours == colours[..., :1]).all():
+        return colours[..., 0]
+    return colours.astype(np.float32) @ np.array([0.3, 0.59, 0.11], np.float32)
+
+
+def _has_soft_edges(mask: Array, cover: Array, between: Array) -> bool:
+    """Tell an anti-aliased or blurred object from labels, which have plateaus, or a photograph."""
+    core = mask[1:-1, 1:-1]
+    flat = between[1:-1, 1:-1] & (core == mask[2:, 1:-1]) & (core == mask[:-2, 1:-1])
+    flat &= (core == mask[1:-1, 2:]) & (core == mask[1:-1, :-2])
+    values = np.unique(mask[between])
+    if len(values) < 16:
+        few_labels = mask.dtype.kind != "f" and float(mask.max()) - float(mask.min()) < 64
+        return not (few_labels or flat.any())
+    grey = (cover > 0.2) & (cover < 0.8)
+    return bool((flat & grey[1:-1, 1:-1]).sum() <= 0.02 * grey.sum() and grey.mean() < 0.25)
+
+
+def _labels(mask: Array) -> str:
+    values = np.unique(mask)
+    return ", ".join(f"{v:g}" for v in values[:8]) + (", ..." if len(values) > 8 else "")
