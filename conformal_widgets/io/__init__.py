@@ -1,5 +1,6 @@
 """Files into boundaries, pictures and face sets."""
 
 from .images import read_image
+from .outlines import SeveralOutlines, read_boundary
 
-__all__ = ["read_image"]
+__all__ = ["SeveralOutlines", "read_boundary", "read_image"]
