@@ -16,6 +16,8 @@ SPELLINGS = {
     "aligned": "Run 3 of 5\n x (mm)\t\ty (mm)\n  0,5\t\t0,25\n1200,5\t0\n -1,5    1100\n",
     "quoted": '"X [px]", "Y [px]"\n"0.5", "0.25"\n"1,200.5", "0"\n"\u22121.5", "1,100"\n',
     "units": "Points,3\nSize,640,480\nx,y\nmm,mm\n0.5,0.25\n1200.5,0\n-1.5,1100\n",
+    "summary": "n,x,y\n-,-,-\n1,0.5,0.25\n2,1200.5,0\n3,-1.5,1100\nTotal,1199.5,1100.25\n",
+    "long cell": 'note,x,y\n"two\nlines",0.5,0.25\n5" wide,1200.5,0\n6" wide,-1.5,1100\n',
     "remarks": 'x,y,note\n0.5,0.25,"tip, left"\n1200.5,0\n-1.5,1100,\n',
 }
 

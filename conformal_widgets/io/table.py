@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +20,8 @@ _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\xa0": None, "\u202f": None, "\u200
 _NUMBER = re.compile(r"[-+]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.I)
 _DAMAGED = re.compile(r"|n/?a|null|none|[-?]|#[A-Z/0]+[!?]?|[-+(]?\d.*|.*\d[.,]\d.*", re.I)
 _UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_OPEN_QUOTE = re.compile(r'(^|[\t;|,])"([^"]|"")*$')
+_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|sd|min|max", re.I)
 _GROUPED = {
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -105,7 +107,7 @@ def read_table(source: Source, expect: Collection[str] = ()) -> Table:
     """Read a table that has at least two columns of numbers.
 
     Cells are separated by commas, semicolons, tabs, bars or spaces, and may be quoted. Titles,
-    a row of units, ``#`` comments and empty rows are passed over.
+    units, totals, ``#`` comments and empty rows are passed over.
 
     Parameters
     ----------
@@ -130,7 +132,7 @@ def read_table(source: Source, expect: Collection[str] = ()) -> Table:
             f"{name} is past the limit of {MAX_ROWS:,} lines of {MAX_LINE:,} characters. "
             "Save fewer rows, with one point or record on each line."
         )
-    filled = [(n, s) for n, s in enumerate(raw, 1) if s.strip(' \t,;|"') and s[:3] != "```"]
+    filled = [(n, s) for n, s in _records(raw) if s.strip(' \t,;|"') and s[:3] != "```"]
     sample = [s for _, s in filled[:: len(filled) // 100 + 1] if s[0] != "#"]
     sample = sample or [s for _, s in filled[-100:]]
     shapes = {mark: _shape(sample, mark) for mark in _SEPARATORS}
@@ -159,8 +161,25 @@ def read_table(source: Source, expect: Collection[str] = ()) -> Table:
             )
         data.append((row + [""] * width)[:width] if len(row) != width else row)
         lines.append(number)
+    # Spreadsheets and ImageJ put totals and means below the data.
+    while len(data) > 2 and _is_summary(data[-1]) and not _is_summary(data[0]):
+        del data[-1], lines[-1]
+    if not data:
+        raise ValueError(f"{name} has a header, but no rows of numbers below it. Save it again.")
     header = (header + [""] * width)[:width] if len(header) > numeric[-1] else []
     return Table(name, header, data, lines, numeric, separator)
+
+
+def _records(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Numbered lines, joined where a quoted cell runs over several."""
+    i = 0
+    while i < len(lines):
+        last = i
+        if lines[i].count('"') % 2 and _OPEN_QUOTE.search(lines[i]):
+            ahead = range(i + 1, min(i + 6, len(lines)))
+            last = next((k for k in ahead if lines[k].count('"') % 2), i)
+        yield i + 1, " ".join(lines[i : last + 1])
+        i = last + 1
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -215,6 +234,12 @@ def _is_data(row: list[str], numeric: tuple[int, ...]) -> bool:
     return all(sound) or (any(sound) and all(_is_number(c) or _DAMAGED.fullmatch(c) for c in cells))
 
 
+def _is_summary(row: list[str]) -> bool:
+    """Whether the only text in a row is a word such as Total or Mean."""
+    words = [cell for cell in row if cell and not _is_number(cell)]
+    return len(words) == 1 and _SUMMARY.fullmatch(words[0]) is not None
+
+
 def _counts(cells: list[str]) -> bool:
     """Whether cells are 0, 1, 2, ... or 1, 2, 3, ..."""
     return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
@@ -232,10 +257,13 @@ def _find_header(
 
     for i, row in enumerate(rows[:200]):
         if sum(word in expect for word in names(row)) >= 2:
-            below = (
-                [rows[i + 1][j] for j in numeric if j < len(rows[i + 1])] if rows[i + 1 :] else []
+            below = [
+                cell for row in rows[i + 1 : i + 2] for j, cell in enumerate(row) if j in numeric
+            ]
+            units = any(below) and all(
+                cell in ("", "-") or not (_is_number(cell) or _DAMAGED.fullmatch(cell))
+                for cell in below
             )
-            units = any(below) and all(not cell or not _DAMAGED.fullmatch(cell) for cell in below)
-            return names(row), i + 1 + (units and not any(map(_is_number, below)))
+            return names(row), i + 1 + units
     start = next((i for i, row in enumerate(rows) if _is_data(row, numeric)), 0)
     return names(rows[start - 1]) if start else [], start
