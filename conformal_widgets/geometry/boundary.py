@@ -203,10 +203,11 @@ class Boundary:
         """The derivative dz/dt."""
         return self.curve(t, 1)[()]
 
-    def contains(self, z: ArrayLike) -> Array:
-        """Which points lie inside the curve or on it."""
+    def contains(self, z: ArrayLike, *, edge: bool = True) -> Array:
+        """Which points lie inside the curve. Those on it count, unless `edge` is False."""
         z = np.asarray(z, complex)
-        return self._chords.contains(z.ravel() - self.origin, self.slack).reshape(z.shape)[()]
+        inside = self._chords.contains(z.ravel() - self.origin, self.slack, edge)
+        return inside.reshape(z.shape)[()]
 
     def locate(self, z: ArrayLike) -> Array:
         """The parameter of the nearest point of the curve."""

@@ -51,8 +51,8 @@ class Polyline:
         share = height[0].imag / ((height[0] - height[1]).imag or np.inf)
         return complex(c + (d - c) * np.clip(share, 0, 1))
 
-    def contains(self, z: Array, slack: float) -> Array:
-        """Which points lie inside the curve itself, or within `slack` of it."""
+    def contains(self, z: Array, slack: float, edge: bool) -> Array:
+        """Which points lie inside the curve itself. Within `slack` of it, the answer is `edge`."""
         y = self.z.imag
         low = np.minimum(y[:-1], y[1:]) - self.pad - slack
         high = np.maximum(y[:-1], y[1:]) + self.pad + slack
@@ -66,7 +66,7 @@ class Polyline:
             segment, point = spans(np.searchsorted(p.imag, low), np.searchsorted(p.imag, high))
             flips, touches = self._ray(segment, p[point], slack)
             inside[index] = np.bincount(point[flips], minlength=len(p)) & 1
-            inside[index[point[touches]]] = True
+            inside[index[point[touches]]] = edge
         return inside
 
     def _ray(self, i: Array, p: Array, slack: float) -> tuple[Array, Array]:

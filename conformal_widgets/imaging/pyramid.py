@@ -1,0 +1,219 @@
+"""Sampling a picture between its pixels, at any reduction, without aliasing."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from ..geometry.points import Array
+
+_BLOCK = 16384  # samples at once: they stay in cache
+_BORDER = 12  # a cubic spline forgets an edge within this many pixels
+
+
+def as_picture(image: ArrayLike) -> Array:
+    """An array of shape (rows, columns) or (rows, columns, channels)."""
+    picture = np.asarray(image)
+    if picture.ndim not in (2, 3) or picture.dtype.kind not in "biufc" or not picture.size:
+        raise ValueError(
+            "A picture is an array of numbers with shape (rows, columns) or (rows, columns, "
+            f"channels), not {picture.dtype} with shape {picture.shape}. For a file, use read_image."
+        )
+    return picture
+
+
+class Pyramid:
+    """A picture and its successive halvings, each made when it is first needed.
+
+    Pass one to `warp` in place of a picture to reuse that work. Do not alter the picture then.
+
+    Parameters
+    ----------
+    image
+        The picture. Its channels, alpha included, are treated alike and apart.
+    valid
+        The pixels that hold data, if not all do. The rest never bleed into them.
+    """
+
+    def __init__(self, image: ArrayLike, valid: Array | None = None) -> None:
+        self.image = as_picture(image)
+        self.shape, self.dtype = self.image.shape, self.image.dtype
+        level = self.image.reshape(*self.shape[:2], -1)
+        self._work = np.result_type(self.dtype, np.float32)
+        self._gaps = None
+        if self.dtype.kind in "fc" and not (finite := np.isfinite(level)).all():
+            gaps = ~finite if valid is None else ~finite & valid[..., None]
+            self._gaps = gaps if gaps.any() else None
+            level = np.dstack([_spread(*pair) for pair in zip(level.T, finite.T, strict=True)])
+            level = level.swapaxes(0, 1)
+        if valid is not None and not (self.dtype.kind in "fc" and not finite[~valid].any()):
+            level = _spread(level, valid)
+        self._levels = [np.ascontiguousarray(level)]
+        self._splines: dict[int, Array] = {}
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return self._levels[0].min(), self._levels[0].max()
+
+    def sample(
+        self, z: ArrayLike, scale: ArrayLike = 1, order: int = 1, fill: ArrayLike | None = None
+    ) -> Array:
+        """The picture at points `z`, which lie `scale` pixels apart.
+
+        The result has the picture's dtype, range and channels. Where a point is NaN or off the
+        picture it holds `fill`: by default NaN for floats and 0 for integers.
+        """
+        if order not in (0, 1, 3):
+            raise ValueError(f"order must be 0 (nearest), 1 (linear) or 3 (cubic), not {order!r}.")
+        z = np.asarray(z, complex)
+        rows, columns, channels = self._levels[0].shape
+        out = np.empty((z.size, channels), self.dtype)
+        out[:] = self._fill(fill)
+        flat, spacing = z.ravel(), np.broadcast_to(scale, z.shape).ravel()
+        for s in range(0, z.size, _BLOCK):
+            x, y = flat[s : s + _BLOCK].real, flat[s : s + _BLOCK].imag
+            k = np.flatnonzero(
+                (x >= -0.501) & (x <= columns - 0.499) & (y >= -0.501) & (y <= rows - 0.499)
+            )
+            if not k.size:
+                continue
+            x, y = x[k], y[k]
+            if order:
+                values = self._typed(self._blend(x, y, spacing[s + k], order), order)
+            else:
+                values = _nearest(self._levels[0], x, y)
+            if self._gaps is not None:
+                values[_nearest(self._gaps, x, y)] = np.nan
+            _pixels(out)[s + k] = _pixels(values)
+        return out.reshape(z.shape + self.shape[2:])
+
+    def _fill(self, fill: ArrayLike | None) -> Array:
+        floats = self.dtype.kind in "fc"
+        value = np.asarray((np.nan if floats else 0) if fill is None else fill)
+        with np.errstate(invalid="ignore"):
+            held = value.astype(self.dtype)
+        if value.shape not in ((), self.shape[2:]) or not (floats or (held == value).all()):
+            raise ValueError(
+                f"fill must be one value, or one for each channel, that {self.dtype} can hold, "
+                f"not {fill!r}."
+            )
+        return held
+
+    def _typed(self, values: Array, order: int) -> Array:
+        # Floats of order 3 may overshoot a little: clipping would put kinks in their derivatives.
+        if self.dtype.kind in "biu" or (self.dtype.kind == "f" and order == 1):
+            values = np.clip(values, *self._range)
+        if self.dtype.kind in "biu":
+            np.rint(values, out=values)
+        return values.astype(self.dtype, order="C")
+
+    def _blend(self, x: Array, y: Array, scale: Array, order: int) -> Array:
+        """Mix the two levels whose pixels are about `scale` apart."""
+        if not scale.max() > 1.001:
+            return self._interpolate(0, x, y, order).T
+        depth = np.log2(np.fmax(scale, 1))
+        depth = np.minimum(depth + np.minimum(depth**2, 0.6), np.log2(max(self.shape[:2])) // 1)
+        level = depth.astype(int)
+        share = np.clip(2 * (depth - level) - 0.5, 0, 1)  # of the next level
+        share = (share * share * (3 - 2 * share)).astype(np.float32)
+        total = np.zeros((self._levels[0].shape[2], len(x)), self._work)
+        for n in range(level.min(), level.max() + 2):
+            weight = (level == n) * (1 - share) + (level == n - 1) * share
+            if (k := np.flatnonzero(weight)).size:
+                part = self._interpolate(n, x[k] / 2**n, y[k] / 2**n, order)
+                part *= weight[k]
+                for channel, values in zip(total, part, strict=True):
+                    channel[k] += values
+        return total.T
+
+    def _interpolate(self, n: int, x: Array, y: Array, order: int) -> Array:
+        """Level n at points in its own pixels, one row for each channel."""
+        while len(self._levels) <= n:
+            self._levels.append(_halve(self._levels[-1], self._work))
+        level = self._levels[n]
+        if order == 1:
+            return _bilinear(level, x, y, self._work)
+        if n not in self._splines:
+            self._splines[n] = _spline(level, self._work)
+        at = np.array([y, x]) + _BORDER
+        return np.array([ndimage.map_coordinates(c, at, prefilter=False) for c in self._splines[n]])
+
+
+def _pixels(array: Array) -> Array:
+    """A contiguous array's pixels as single items, which NumPy moves fastest."""
+    return array.view(f"V{array.itemsize * array.shape[-1]}").reshape(-1)
+
+
+def _spread(picture: Array, valid: Array) -> Array:
+    """Each invalid pixel takes the value of the nearest valid one."""
+    if valid.all() or not valid.any():
+        return np.nan_to_num(picture, posinf=0, neginf=0)
+    i, j = ndimage.distance_transform_edt(~valid, return_distances=False, return_indices=True)
+    return picture[i, j]
+
+
+def _nearest(level: Array, x: Array, y: Array) -> Array:
+    rows, columns, channels = level.shape
+    i, j = (
+        (y + 0.5).astype(np.intp).clip(0, rows - 1),
+        (x + 0.5).astype(np.intp).clip(0, columns - 1),
+    )
+    return level.reshape(-1, channels).take(i * columns + j, axis=0)
+
+
+def _bilinear(level: Array, x: Array, y: Array, work: np.dtype) -> Array:
+    rows, columns, channels = level.shape
+    i, j = (
+        y.astype(np.intp).clip(0, max(rows - 2, 0)),
+        x.astype(np.intp).clip(0, max(columns - 2, 0)),
+    )
+    real = np.finfo(work).dtype
+    down, across = (y - i).astype(real), (x - j).astype(real)
+    flat, first = level.reshape(-1), (i * columns + j) * channels
+    right, below = channels * (columns > 1), channels * columns * (rows > 1)
+    out = np.empty((channels, len(x)), work)
+    for c in range(channels):
+        a, b, p, q = (
+            flat[c + step :].take(first).astype(work, copy=False)
+            for step in (0, right, below, below + right)
+        )
+        a += (b - a) * across
+        p += (q - p) * across
+        out[c] = a + (p - a) * down
+    return out
+
+
+def _extend(array: Array, *widths: tuple[int, int]) -> Array:
+    """Continue the slope past each edge, so that filters move nothing there."""
+    return np.pad(
+        array, (*widths, *[(0, 0)] * (array.ndim - len(widths))), "reflect", reflect_type="odd"
+    )
+
+
+def _spline(level: Array, work: np.dtype) -> Array:
+    """Cubic B-spline coefficients, one bordered plane for each channel."""
+    planes = np.empty((level.shape[2], *np.add(level.shape[:2], 2 * _BORDER)), work)
+    for c, plane in enumerate(planes):
+        plane[:] = _extend(level[..., c].astype(work), *[(_BORDER, _BORDER)] * 2)
+        ndimage.spline_filter(plane, output=plane)
+    return planes
+
+
+def _halve(level: Array, work: np.dtype) -> Array:
+    """Every second pixel, after a filter that removes the finest stripes and keeps cubics."""
+
+    def rows(a: Array) -> Array:
+        return a[3:-3:2] / 2 + (a[2:-4:2] + a[4:-2:2]) * (9 / 32) - (a[:-6:2] + a[6::2]) / 32
+
+    height, width, channels = level.shape
+    out = np.empty((height // 2 + 1, width // 2 + 1, channels), work)
+    for top in range(0, len(out), 32):  # in strips, to spare the memory
+        first, last = 2 * top - 3, 2 * min(top + 32, len(out)) + 2
+        start = max(min(first, height - 8), 0)
+        strip = level[start:last].astype(work)
+        if first < 0 or last > height:
+            strip = _extend(strip, (max(-first, 0), max(last - height, 0)))[max(first - start, 0) :]
+        strip = np.ascontiguousarray(rows(strip).swapaxes(0, 1))
+        out[top : top + 32] = rows(_extend(strip, (3, 4 - width % 2))).swapaxes(0, 1)
+    return out

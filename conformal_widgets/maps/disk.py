@@ -1,0 +1,257 @@
+"""The Riemann map onto the unit disc."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from ..geometry import Boundary, BoundaryError
+from ..geometry.points import Array, as_point, show, xy
+from . import szego
+from .cauchy import cauchy
+from .center import least_crowded, medial_center
+from .domains import Region, Ring
+from .mesh import Mesh
+from .methods import classical
+from .refine import aim, refine, resolve
+from .table import EPS, Misses, Table, TableMap
+from .taylor import Taylor
+
+CROWDED = 1e11  # past this, double precision starts to lose parts of the region
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DiskMap(TableMap):
+    """The map of a region onto the unit disc, with f(center) = 0 and f'(center) > 0.
+
+    Attributes
+    ----------
+    center
+        The point that goes to 0.
+    conformal_radius
+        1 / f'(center).
+    method
+        The method that found the boundary correspondence.
+    """
+
+    center: complex
+    conformal_radius: float
+    method: str
+
+    @classmethod
+    def measure(
+        cls, b: Boundary, center: complex, table: Table, misses: Misses, goal: float, method: str
+    ) -> "DiskMap":
+        """The map that a table holds, with its error: its misses, and its normalisation's."""
+        pull = table.dz / (table.z - (center - table.origin))
+        at_center = np.vdot(pull.conj(), table.w) / pull.sum()
+        slope = np.vdot(pull.conj(), table.dw / table.dz) / pull.sum()
+        skew = max(abs(at_center), abs(np.angle(slope)))
+        # The outline's own coordinates are rounded, which shows when it is far from the origin.
+        rounding = EPS * abs(b.origin) / b.size / 4
+        error = max(misses.error(goal), skew, rounding)
+        magnified = misses.inverse[_clear_of_corners(b, misses.where + table.origin)].max()
+        error = max(error, min(magnified, goal))
+        return cls(Region(b), Ring(), error, table, misses, center, 1 / abs(slope), method)
+
+    @cached_property
+    def _plain(self) -> Array:
+        return _clear_of_corners(self.boundary, self.table.z + self.table.origin)
+
+    @cached_property
+    def crowding(self) -> float:
+        """The largest |f'| on the boundary over the smallest, corners aside."""
+        stretch = np.abs(self.table.dw / self.table.dz)[self._plain]
+        return float(stretch.max() / max(stretch.min(), 1e-300))
+
+    @property
+    def inverse_error(self) -> float:
+        """The inverse's worst error, corners aside. Crowding can make it larger than `error`."""
+        plain = _clear_of_corners(self.boundary, self.misses.where + self.table.origin)
+        floor = EPS * self.misses.magnification[plain].max()
+        return float(min(max(self.error, self.misses.inverse[plain].max(), floor), 1))
+
+    @property
+    def warning(self) -> str | None:
+        """What crowding costs this map's inverse, or None if it costs nothing."""
+        if self.crowding > CROWDED:
+            cost = "double precision cannot resolve the far ends, where the inverse is NaN"
+        elif self.inverse_error > 3 * self.error:
+            cost = f"it limits the inverse to {self.inverse_error:.0e} at the far ends"
+        else:
+            return None
+        return f"Crowding is {self.crowding:.0e}: {cost}. For a long shape, use strip_map."
+
+    def theta(self, t: ArrayLike) -> Array:
+        """The boundary correspondence (24): ``f(b(t)) = exp(1j * theta(t))``, continuous in t."""
+        b, sense = self.boundary, -1 if self.boundary.clockwise else 1
+        laps, t = np.divmod(np.asarray(t, float), 2 * np.pi)
+        start = self(b(0))
+        half = b.locate(self.table.origin + self.table.z[np.abs(self.table.w + start).argmin()])
+        guess = sense * np.pi * np.where(t < half, 0.5, 1.5)
+        turn = guess + np.angle(self(b(t)) / start * np.exp(-1j * guess))
+        return np.angle(start) + turn + sense * 2 * np.pi * laps
+
+    @cached_property
+    def _root(self) -> Array:
+        """sqrt(f') at the nodes: the Szegő kernel, by (9). It keeps its digits down a limb."""
+        t = self.table
+        phase = np.unwrap(np.angle(t.dw)) - np.unwrap(np.angle(t.dz))
+        return np.sqrt(np.abs(t.dw / t.dz)) * np.exp(0.5j * phase)
+
+    def _derivative(self, z: Array) -> Array:
+        return self._interpolate(self._root, z) ** 2
+
+    @cached_property
+    def _haze(self) -> float:
+        """The forward error in the limbs, where it exceeds the variation of the map itself."""
+        m = self.misses
+        return float(m.forward[m.forward * m.magnification > 1e-6].max(initial=0))
+
+    def _forward(self, z: Array) -> Array:
+        w = self._interpolate(self.table.w, z)
+        if self.misses.magnification.max() > 1e4:
+            haze = max(self._haze, self._tol)
+            if (k := np.flatnonzero(np.abs(w) > 1 - 1e4 * haze)).size:
+                stepped = self._from_nearest_node(z[k] - self.table.origin)
+                w[k] = np.where(np.abs(stepped - w[k]) < 3 * haze, stepped, w[k])
+        return self.target.clamp(w)
+
+    @cached_property
+    def _node_tree(self) -> KDTree:
+        return KDTree(xy(self.table.z))
+
+    def _from_nearest_node(self, z: Array) -> Array:
+        """f(z) as a node's image plus the integral of f', right relative to that short step."""
+        t = self.table
+        distance, k = self._node_tree.query(xy(z), 6)
+        behind = np.sin(np.angle(t.dz[k] * (z[:, None] - t.z[k]).conj())).clip(0)  # across a gap
+        k = k[range(len(z)), np.argmin(distance * (1 + 30 * behind), axis=1)]
+        x, weight = np.polynomial.legendre.leggauss(8)
+        s, step = (x[:, None] + 1) / 2, z - t.z[k]
+        root = cauchy(t.z, t.dz, self._root, (t.z[k] + step * s**2).ravel(), 1e-12)[0]
+        return t.w[k] + step * (weight @ (s * root.reshape(len(s), -1) ** 2))
+
+    @property
+    def _blur(self) -> float:
+        return 4 * EPS if self.method == "szego" else super()._blur
+
+    @cached_property
+    def _taylor(self) -> Taylor | None:
+        return Taylor.fit(self.table, self.error)
+
+    def _preimage(self, w: Array) -> Array:
+        if len(w) > 1000 and self._taylor:
+            return self._taylor(w)
+        return super()._preimage(w)
+
+    def __repr__(self) -> str:
+        digits = int(-np.log10(max(self.error, self.boundary.accuracy)) + 1e-9)
+        text = (
+            f"DiskMap(center={show(_tidy(self.center, self.boundary.size))}, "
+            f"conformal_radius={self.conformal_radius:.4g}, error<1e-{digits}, "
+            f"crowding={self.crowding:.1g})"
+        )
+        return f"{text}\n{self.warning}" if self.crowding > CROWDED else text
+
+
+def _tidy(z: complex, size: float) -> complex:
+    digits = 3 - int(np.floor(np.log10(size)))
+    return complex(round(z.real, digits), round(z.imag, digits))
+
+
+def _clear_of_corners(b: Boundary, z: Array) -> Array:
+    """Which boundary points are farther from each corner than a quarter of its shorter side."""
+    if not len(b.corners):
+        return np.ones(len(z), bool)
+    corners = xy(b(b.corners))
+    tree = KDTree(corners)
+    reach = np.minimum(tree.query(corners, 2)[0][:, 1], b.size / 2) / 4
+    distance, k = tree.query(xy(z))
+    return distance >= reach[k]
+
+
+def from_correspondence(
+    b: Boundary,
+    center: complex,
+    solve: Callable[[Mesh], tuple[Array, Array]],
+    tol: float | None,
+    method: str,
+) -> DiskMap:
+    """The disc map, from a function that gives the images w of a mesh's nodes, and dw."""
+    goal, a = aim(tol, b), center - b.origin
+
+    def finish(mesh: Mesh, w: Array, dw: Array) -> DiskMap:
+        table = Table(mesh.origin, mesh.z, mesh.dz, w, dw)
+        return DiskMap.measure(b, center, table, table.misses(*mesh.between(w, dw)), goal, method)
+
+    mesh = resolve(Mesh.on(b), lambda m: np.abs(m.dz) / (m.z - a), goal)
+    return refine(mesh, solve, finish, goal, tol is not None)
+
+
+def _szego_map(b: Boundary, center: complex, tol: float | None) -> DiskMap:
+    return from_correspondence(b, center, lambda m: szego.correspondence(m, center), tol, "szego")
+
+
+def default_center(b: Boundary) -> complex:
+    """The centre at which the disc map of `b` is least crowded, to within about a fifth."""
+    aim(None, b)
+    center = medial_center(b)
+    for _ in range(3):
+        f = _szego_map(b, center, 1e-2)
+        stretch = np.abs(f.table.dw / f.table.dz)[f._plain]
+        if f.crowding > 1e22:  # the kernel is noise at the far ends, and so would the step be
+            break
+        a, gain = least_crowded(f.table.w[f._plain], stretch)
+        if gain < 1.2:
+            break
+        center = complex(f.inverse(a))
+        if abs(a) < 0.99:
+            break
+    return center
+
+
+def disk_map(
+    b: Boundary, center: ArrayLike | None = None, *, tol: float | None = None, method: str = "szego"
+) -> DiskMap:
+    """The conformal map of a region onto the unit disc, with f(center) = 0 and f'(center) > 0.
+
+    Down a limb of width d, |f'| falls by exp(-pi) for every d of length. Where that crowding
+    limits the inverse, ``f.warning`` and ``f.inverse_error`` say so. Use `strip_map` then.
+
+    Parameters
+    ----------
+    b
+        The region's boundary.
+    center
+        A point inside it. By default, the one that makes the crowding least.
+    tol
+        The error to reach. By default 1e-10 for a formula, 1e-8 for a polygon, and a hundredth of
+        a pixel or better for a drawn or traced outline.
+    method
+        "szego", or one that the paper surveys: "symm", "fornberg", "schwarz-christoffel", "davis".
+
+    Raises
+    ------
+    AccuracyError
+        If `tol` cannot be met. It names the best error reached, and the cause.
+
+    Examples
+    --------
+    >>> f = disk_map(Boundary.ellipse(1.5, 1))
+    >>> print(f"{f.conformal_radius:.10f}  {f(0.5 + 0.5j):.9f}")
+    1.1555530309  0.459530978+0.401850123j
+    """
+    aim(tol, b)
+    solver = _szego_map if method == "szego" else classical("disk", method)
+    a = default_center(b) if center is None else as_point(center, "center")
+    if not b.contains(a, edge=False):
+        place = "on the boundary" if b.contains(a) else "outside the region"
+        raise BoundaryError(
+            f"The center {show(a)} is {place}. Move it inside, or leave it out to have one chosen.",
+            a,
+        )
+    return solver(b, a, tol)

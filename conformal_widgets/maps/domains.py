@@ -1,0 +1,216 @@
+"""The sets that maps go from and to."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from ..geometry import Boundary
+from ..geometry.points import Array, xy
+
+Bounds = tuple[float, float, float, float]
+Size = int | tuple[int, ...]
+
+MAX_PIXELS = 200_000_000
+_SLACK = 1e-12
+
+
+class Frame(NamedTuple):
+    """A grid of pixels: row i, column j is at ``origin + step * (j + 1j*i)``."""
+
+    shape: tuple[int, int]
+    origin: complex = 0j
+    step: float = 1.0
+
+    @property
+    def points(self) -> Array:
+        """The position of every pixel."""
+        i, j = np.ogrid[: self.shape[0], : self.shape[1]]
+        return self.origin + self.step * (j + 1j * i)
+
+
+def picture_shape(size: Size) -> tuple[int, int]:
+    """Rows and columns, from one side or from a picture's shape."""
+    sides = np.atleast_1d(size)
+    if sides.dtype.kind not in "iu" or sides.ndim != 1 or len(sides) > 3 or (sides < 1).any():
+        raise ValueError(
+            f"A picture's size is a positive integer or (rows, columns), not {size!r}."
+        )
+    rows, columns = (int(side) for side in np.resize(sides, 2))
+    if rows * columns > MAX_PIXELS:
+        raise ValueError(f"{rows} x {columns} is past the limit of {MAX_PIXELS:,} pixels.")
+    return rows, columns
+
+
+class Domain(ABC):
+    """A closed set in the plane."""
+
+    @abstractmethod
+    def contains(self, z: ArrayLike) -> Array:
+        """Which points lie in it, its edge included."""
+
+    @abstractmethod
+    def clearance(self, z: Array) -> Array:
+        """At most the distance from each point, in or out, to the edge."""
+
+    @property
+    @abstractmethod
+    def bounds(self) -> Bounds:
+        """``(xmin, xmax, ymin, ymax)`` of the part worth showing."""
+
+    @property
+    @abstractmethod
+    def outlines(self) -> list[Array]:
+        """Closed polylines along the edge."""
+
+    def clamp(self, z: Array) -> Array:
+        """Points that rounding put just outside, moved onto the edge."""
+        return z
+
+    def fits(self, other: "Domain", tol: float) -> bool:
+        """Whether the other is the same set, to a relative tolerance."""
+        if type(other) is not type(self) or len(self.outlines) != len(other.outlines):
+            return False
+        reach = (tol + 1e-12) * (self.bounds[1] - self.bounds[0])
+        pairs = zip(self.outlines, other.outlines, strict=True)
+        return np.allclose(self.bounds, other.bounds, 0, reach) and all(
+            a.shape == b.shape and np.allclose(a, b, 0, reach) for a, b in pairs
+        )
+
+    def frame(self, size: Size) -> Frame:
+        """Square pixels over `bounds`: `size` along the longer side, or (rows, columns).
+
+        The longer side of `bounds` sets the pixel's width, and the other side is centred.
+        """
+        left, right, low, high = self.bounds
+        rows, columns = picture_shape(size)
+        step = (right - left) / columns if right - left >= high - low else (high - low) / rows
+        if np.ndim(size) == 0:
+            rows, columns = (max(round(side / step), 1) for side in (high - low, right - left))
+        centre = complex(left + right, low + high) / 2
+        return Frame((rows, columns), centre - step * complex(columns - 1, rows - 1) / 2, step)
+
+
+@dataclass(frozen=True, eq=False)
+class Region(Domain):
+    """What lies inside `outer` and outside `inner`. Either may be None."""
+
+    outer: Boundary | None
+    inner: Boundary | None = None
+
+    @property
+    def boundaries(self) -> list[Boundary]:
+        return [b for b in (self.outer, self.inner) if b is not None]
+
+    def contains(self, z: ArrayLike) -> Array:
+        inside = self.outer.contains(z) if self.outer else np.isfinite(z)
+        return inside & ~self.inner.contains(z, edge=False) if self.inner else inside
+
+    @cached_property
+    def _edge(self) -> tuple[KDTree, float]:
+        spacing = max(b.size for b in self.boundaries) / 1000
+        points = []
+        for line in self.outlines:
+            s = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+            points.append(np.interp(np.arange(0, s[-1], spacing), s, line))
+        return KDTree(xy(np.concatenate(points)), balanced_tree=False), 1.5 * spacing
+
+    def clearance(self, z: Array) -> Array:
+        tree, doubt = self._edge
+        return np.maximum(tree.query(xy(z), eps=0.1)[0] / 1.1 - doubt, 0)
+
+    @property
+    def bounds(self) -> Bounds:
+        left, right, low, high = self.boundaries[0].bounds
+        margin = 0 if self.outer else self.boundaries[0].size / 2
+        return left - margin, right + margin, low - margin, high + margin
+
+    @property
+    def outlines(self) -> list[Array]:
+        return [b.polyline for b in self.boundaries]
+
+    def frame(self, size: Size) -> Frame:
+        """A region lies in a picture, so its pixels are at the integers."""
+        return Frame(picture_shape(size))
+
+
+@dataclass(frozen=True)
+class Ring(Domain):
+    """``inner <= |w| <= outer``: the disc, an annulus or the outside of the disc."""
+
+    inner: float = 0.0
+    outer: float = 1.0
+
+    def contains(self, z: ArrayLike) -> Array:
+        r = np.abs(z)
+        return (r >= self.inner - _SLACK) & (r < self.outer + _SLACK)
+
+    def clearance(self, z: Array) -> Array:
+        r = np.abs(z)
+        return np.minimum(np.abs(r - self.outer), np.abs(r - self.inner) if self.inner else np.inf)
+
+    def clamp(self, z: Array) -> Array:
+        r = np.abs(z)
+        for edge, out, inward in (
+            (self.outer, r > self.outer, -1),
+            (self.inner, r < self.inner, 1),
+        ):
+            if out.any():
+                z[out] *= edge / r[out]
+                while (out := inward * (np.abs(z) - edge) < 0).any():
+                    z[out] *= 1 + inward * np.finfo(float).eps
+        return z
+
+    @property
+    def bounds(self) -> Bounds:
+        r = self.outer if self.outer < np.inf else 3 * self.inner
+        return -r, r, -r, r
+
+    @property
+    def outlines(self) -> list[Array]:
+        circle = np.exp(2j * np.pi * np.linspace(0, 1, 257))
+        return [r * circle for r in (self.outer, self.inner) if 0 < r < np.inf]
+
+
+@dataclass(frozen=True)
+class Box(Domain):
+    """``0 <= Im w <= height``, from `left` to `right`. An `endless` one runs on past both."""
+
+    left: float
+    right: float
+    height: float
+    endless: bool = False
+
+    def _depth(self, z: Array) -> Array:
+        depth = np.minimum(z.imag, self.height - z.imag)
+        ends = np.minimum(z.real - self.left, self.right - z.real)
+        return np.where(np.isnan(ends), ends, depth) if self.endless else np.minimum(depth, ends)
+
+    def contains(self, z: ArrayLike) -> Array:
+        return self._depth(np.asarray(z, complex)) >= -_SLACK * max(self.height, 1)
+
+    def clearance(self, z: Array) -> Array:
+        return np.abs(self._depth(z))
+
+    def clamp(self, z: Array) -> Array:
+        z.imag = z.imag.clip(0, self.height)
+        if not self.endless:
+            z.real = z.real.clip(self.left, self.right)
+        return z
+
+    def fits(self, other: Domain, tol: float) -> bool:
+        endless = isinstance(other, Box) and other.endless
+        return endless and self.endless or endless == self.endless and super().fits(other, tol)
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.left, self.right, 0.0, self.height
+
+    @property
+    def outlines(self) -> list[Array]:
+        x = np.array([self.left, self.right, self.right, self.left, self.left])
+        return [x + 1j * self.height * np.array([0, 0, 1, 1, 0])]

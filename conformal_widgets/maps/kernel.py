@@ -1,0 +1,135 @@
+"""Products with the Cauchy matrix 1/(z_j - z_i), whose diagonal is zero.
+
+A small matrix is formed. A large one is applied by the fast multipole method, in time and memory
+proportional to the number of nodes.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.special import comb
+
+from ..geometry.points import Array
+from .mesh import Mesh
+
+Product = Callable[[Array], Array]
+
+_DENSE = 640
+_LEAF = 32
+_TERMS = 32
+_K = np.arange(_TERMS)
+_PASCAL = comb(_K[:, None], _K)
+_SHIFT = comb(_K[:, None] + _K, _K)
+
+
+def cauchy_matrix(mesh: Mesh) -> Product:
+    """A function that multiplies each row of a ``(k, nodes)`` array by the matrix."""
+    if len(mesh) > _DENSE:
+        return _Multipole(mesh.base, mesh.offset)
+    matrix = _block(mesh.base, mesh.offset, mesh.base, mesh.offset)
+    return lambda rows: np.array([matrix @ row for row in rows])
+
+
+def _block(base_i: Array, offset_i: Array, base_j: Array, offset_j: Array) -> Array:
+    d = offset_j[..., None, :] - offset_i[..., None]
+    if (base_j != base_j.flat[0]).any() or (base_i != base_j.flat[0]).any():
+        d += base_j[..., None, :] - base_i[..., None]
+    d[d == 0] = np.inf
+    return np.reciprocal(d, out=d)
+
+
+def _powers(x: Array) -> Array:
+    return np.vander(x.ravel(), _TERMS, increasing=True).reshape(*x.shape, _TERMS)
+
+
+class _Multipole:
+    """Clusters are runs of nodes: level 0 has `_LEAF` in each, and each level joins pairs."""
+
+    def __init__(self, base: Array, offset: Array) -> None:
+        self.count = len(base)
+        base, offset = (
+            np.pad(a, (0, -self.count % _LEAF), "edge").reshape(-1, _LEAF) for a in (base, offset)
+        )
+        z = base + offset
+        centers, radii = [], []
+        while not centers or len(centers[-1]) > 8:
+            starts = np.arange(0, z.size, _LEAF << len(centers))
+            x, y = (
+                np.minimum.reduceat(part, starts) + np.maximum.reduceat(part, starts)
+                for part in (z.real.ravel(), z.imag.ravel())
+            )
+            center = (x + 1j * y) / 2
+            spoke = z.ravel() - np.repeat(center, _LEAF << len(centers))[: z.size]
+            centers.append(center)
+            radii.append(np.maximum.reduceat(np.abs(spoke), starts))
+        # Closer than this, positions have too few digits: such clusters meet node by node.
+        blur = 1e-9 * radii[-1].max()
+        radii = [r + blur for r in radii]
+
+        self.leaf = _powers((z - centers[0][:, None]) / radii[0][:, None])
+        self.up = []  # a child's moments, about its parent's centre
+        for level in range(len(centers) - 1):
+            parent = np.arange(len(centers[level])) // 2
+            scale = radii[level + 1][parent]
+            shift = _powers((centers[level] - centers[level + 1][parent]) / scale)
+            ratio = _powers(radii[level] / scale)
+            self.up.append(shift[:, (_K[:, None] - _K).clip(0)] * _PASCAL * ratio[:, None])
+
+        self.first = np.cumsum([0, *map(len, centers)])
+        center, radius = np.concatenate(centers), np.concatenate(radii)
+        i, j = np.indices([len(centers[-1])] * 2).reshape(2, -1)
+        far = []
+        for level in reversed(range(len(centers))):
+            a, b = i + self.first[level], j + self.first[level]
+            wider, other = np.maximum(radius[a], radius[b]), np.minimum(radius[a], radius[b])
+            apart = np.abs(center[a] - center[b]) > 2.4 * wider + other
+            far.append((a[apart], b[apart]))
+            i, j = i[~apart], j[~apart]
+            if level:
+                i, j = (
+                    (2 * i[:, None] + [0, 0, 1, 1]).ravel(),
+                    (2 * j[:, None] + [0, 1, 0, 1]).ravel(),
+                )
+                real = np.maximum(i, j) < len(centers[level - 1])
+                i, j = i[real], j[real]
+
+        target, self.source = np.hstack(far)
+        d = center[self.source] - center[target]
+        self.scale_source = _powers(-radius[self.source] / d)[:, None]
+        self.scale_target = (_powers(radius[target] / d) / d[:, None])[:, None]
+        self.sum_far = _adder(target, len(center))
+        self.neighbour = j
+        self.near = np.empty((len(i), _LEAF, _LEAF), complex)
+        for s in (slice(k, k + 64) for k in range(0, len(i), 64)):
+            self.near[s] = _block(base[i[s]], offset[i[s]], base[j[s]], offset[j[s]])
+        self.sum_near = _adder(i, len(z))
+
+    def __call__(self, rows: Array) -> Array:
+        k = len(rows)
+        charge = np.zeros((k, len(self.leaf) * _LEAF), complex)
+        charge[:, : self.count] = rows
+        charge = np.ascontiguousarray(charge.reshape(k, -1, _LEAF).transpose(1, 0, 2))
+
+        moments = [charge @ self.leaf]
+        for up in self.up:
+            moved = moments[-1] @ up.transpose(0, 2, 1)
+            moved[:-1:2] += moved[1::2]
+            moments.append(moved[::2])
+        field = np.concatenate(moments)[self.source] * self.scale_source
+        field = (field.reshape(-1, _TERMS) @ _SHIFT).reshape(field.shape) * self.scale_target
+        local = (self.sum_far @ field.reshape(-1, k * _TERMS)).reshape(-1, k, _TERMS)
+        series = local[self.first[-2] :]
+        for level, up in reversed(list(enumerate(self.up))):
+            own = local[self.first[level] : self.first[level + 1]]
+            series = own + np.repeat(series, 2, axis=0)[: len(own)] @ up
+
+        near = charge[self.neighbour] @ self.near.transpose(0, 2, 1)
+        total = series @ self.leaf.transpose(0, 2, 1)
+        total += (self.sum_near @ near.reshape(len(near), -1)).reshape(total.shape)
+        return total.transpose(1, 0, 2).reshape(k, -1)[:, : self.count]
+
+
+def _adder(row: Array, rows: int) -> sparse.csr_array:
+    """The matrix that adds item k into ``row[k]``."""
+    return sparse.csr_array((np.ones(len(row), complex), (row, range(len(row)))), (rows, len(row)))

@@ -1,0 +1,191 @@
+"""Quadrature nodes on a boundary: Gauss-Legendre panels that can be halved where needed.
+
+The paper spaces its nodes evenly. Panels keep that rule's high order, and spend nodes only where
+the map needs them. Beside a corner the parameter is graded, t = corner + u**power (Kress).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from ..geometry import Boundary
+from ..geometry.points import Array
+
+ORDER = 16
+MAX_NODES = 131_072
+_X, _WEIGHT = legendre.leggauss(ORDER)
+_TO_SERIES = np.linalg.inv(legendre.legvander(_X, ORDER - 1)).T
+_INTEGRAL = _TO_SERIES @ legendre.legval(_X, legendre.legint(np.eye(ORDER), lbnd=-1))
+_SLOPE = _TO_SERIES @ legendre.legval(_X, legendre.legder(np.eye(ORDER)))
+_BETWEEN = np.array([-0.81, 0.0, 0.81, 0.999])
+_AT_BETWEEN = _TO_SERIES @ legendre.legvander(_BETWEEN, ORDER - 1).T
+_TURN = 2 * np.pi
+
+# A panel is t = anchor + sign(u) |u|**power on one curve, for u from start to stop.
+_PANEL = np.dtype(
+    [("curve", int), ("anchor", float), ("power", int), ("start", float), ("stop", float)]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Nodes in order round a region, which lies to their left.
+
+    ``sum(F(z) * dz)`` integrates F round the boundary. Nodes `z` are relative to `origin`.
+    Each is also ``base + offset``: beside a corner that keeps the digits of tiny differences.
+    """
+
+    curves: tuple[Boundary, ...]  # the outer boundary, then any hole
+    panels: Array
+
+    @classmethod
+    def on(cls, *curves: Boundary, marks: Sequence[float] = ()) -> "Mesh":
+        """A coarse mesh, graded at each corner and at the `marks` on the first curve."""
+        parts = []
+        for k, b in enumerate(curves):
+            panels = _coarse(b, np.union1d(b.corners, () if k else marks))
+            panels["curve"] = k
+            if b.clockwise != (k > 0):
+                panels = panels[::-1]
+                panels["start"], panels["stop"] = panels["stop"].copy(), panels["start"].copy()
+            parts.append(panels)
+        return cls(curves, np.concatenate(parts))
+
+    def __len__(self) -> int:
+        return ORDER * len(self.panels)
+
+    @property
+    def origin(self) -> complex:
+        return self.curves[0].origin
+
+    @property
+    def size(self) -> float:
+        return self.curves[0].size
+
+    @property
+    def innermost(self) -> Array:
+        """Which panels touch a corner or a mark."""
+        p = self.panels
+        return (p["power"] > 1) & (p["start"] * p["stop"] == 0)
+
+    def _sample(self, x: Array) -> tuple[Array, Array, Array, Array]:
+        """t, base, offset and dz/dx at reference points x of each panel."""
+        p = self.panels[:, None]
+        half = (p["stop"] - p["start"]) / 2
+        u = p["start"] + half * (x + 1)
+        lever = np.abs(u) ** (p["power"] - 1)
+        step = u * lever
+        base, offset, slope = np.empty((3, *u.shape), complex)
+        for k, b in enumerate(self.curves):
+            own = self.panels["curve"] == k
+            anchor, d = p["anchor"][own], step[own]
+            corner = b.curve(anchor)
+            base[own] = corner + (b.origin - self.origin)
+            slope[own] = b.curve(anchor + _clear(d), 1)
+            shift = b.curve(anchor + d) - corner
+            tiny = (np.abs(d) < 1e-5) & (p["power"][own] > 1)
+            if tiny.any():  # subtraction would lose the digits, so integrate from the corner
+                at = np.broadcast_to(anchor, d.shape)[tiny]
+                rule = np.array([[0.21132486540518713], [0.7886751345948129]])
+                direct = shift[tiny]
+                summed = d[tiny] * b.curve(at + _clear(rule * d[tiny]), 1).mean(axis=0)
+                shift[tiny] = np.where(np.abs(summed - direct) < 1e-14 * b.size, summed, direct)
+            offset[own] = shift
+        return p["anchor"] + step, base, offset, slope * (p["power"] * lever * half)
+
+    @cached_property
+    def _nodes(self) -> tuple[Array, ...]:
+        t, base, offset, slope = self._sample(_X)
+        return tuple(a.ravel() for a in (t % _TURN, base, offset, base + offset, slope * _WEIGHT))
+
+    t = property(lambda self: self._nodes[0])
+    base = property(lambda self: self._nodes[1])
+    offset = property(lambda self: self._nodes[2])
+    z = property(lambda self: self._nodes[3])
+    dz = property(lambda self: self._nodes[4])
+
+    def integrate(self, parts: Array) -> Array:
+        """The running integral at the nodes, of a differential given like `dz`."""
+        parts = parts.reshape(-1, ORDER)
+        total = parts.sum(axis=1)
+        before = np.r_[0, np.cumsum(total[:-1])]
+        return (before[:, None] + (parts / _WEIGHT) @ _INTEGRAL).ravel()
+
+    def differential(self, values: Array) -> Array:
+        """The differential, given like `dz`, of values at the nodes."""
+        values = values.reshape(-1, ORDER)
+        return (((values - values[:, :1]) @ _SLOPE) * _WEIGHT).ravel()
+
+    def tail(self, parts: Array) -> Array:
+        """For each panel, how much of a differential its nodes fail to resolve."""
+        return np.abs((parts.reshape(-1, ORDER) / _WEIGHT) @ _TO_SERIES[:, -2:]).max(axis=1) / 16
+
+    def mass(self, parts: Array) -> Array:
+        """For each panel, the integral of a differential's modulus."""
+        return np.abs(parts).reshape(-1, ORDER).sum(axis=1)
+
+    def between(self, w: Array, dw: Array) -> tuple[Array, Array, Array]:
+        """Boundary points between the nodes, with w and |dw/dz| interpolated there."""
+        _, base, offset, _ = self._sample(_BETWEEN)
+        w = w.reshape(-1, ORDER)
+        stretch = np.abs(dw / self.dz).reshape(-1, ORDER)[:, np.searchsorted(_X, _BETWEEN) - 1]
+        values = w[:, :1] + (w - w[:, :1]) @ _AT_BETWEEN
+        return (base + offset).ravel(), values.ravel(), stretch.ravel()
+
+    def split(self, chosen: Array) -> "Mesh":
+        """Halve the chosen panels, at a joint of the curve where one is near the middle."""
+        p = self.panels[chosen]
+        cut = (p["start"] + p["stop"]) / 2
+        for k, b in enumerate(self.curves):
+            anchor, power = p["anchor"], p["power"]
+            t = (anchor + np.sign(cut) * np.abs(cut) ** power) % _TURN
+            i = np.searchsorted(b.curve.x, t).clip(1)
+            below, above = b.curve.x[i - 1] - t, b.curve.x[i] - t
+            step = np.sign(cut) * np.abs(cut) ** power + np.where(-below < above, below, above)
+            joint = np.sign(step) * np.abs(step) ** (1 / power)
+            near = (p["curve"] == k) & (np.abs(joint - cut) < 0.4 * np.abs(p["stop"] - p["start"]))
+            cut = np.where(near, joint, cut)
+        panels = np.repeat(self.panels, 1 + chosen)
+        second = np.cumsum(1 + chosen)[chosen] - 1
+        panels["stop"][second - 1] = panels["start"][second] = cut
+        return Mesh(self.curves, panels)
+
+    def deepen(self, levels: Array) -> "Mesh":
+        """Halve each panel `levels` times over: its inner half at a corner, else just once."""
+        mesh = self
+        while (chosen := levels > 0).any():
+            mesh = mesh.split(chosen)
+            levels = np.repeat(levels - 1, 1 + chosen) * mesh.innermost
+        return mesh
+
+
+def _clear(step: Array) -> Array:
+    """Steps from a corner, lengthened just enough to fall on their own side of it."""
+    return np.copysign(np.maximum(np.abs(step), 4e-15), step)
+
+
+def _coarse(b: Boundary, corners: Array) -> Array:
+    """Panels in order of t: a graded one each side of each corner, and plain ones between."""
+    if not corners.size:
+        cuts = b.curve.x[np.abs(b.curve.x[:, None] - np.linspace(0, _TURN, 9)).argmin(axis=0)]
+        cuts = np.unique(cuts)
+        return np.array([(0, 0, 1, *ends) for ends in zip(cuts, cuts[1:], strict=False)], _PANEL)
+    span = np.diff(corners, append=corners[0] + _TURN)
+    reach = np.minimum(np.minimum(span, np.roll(span, 1)) / 2, 0.4)
+    # Grade the distance, not the parameter, as u**5: a formula may slow down or speed up here.
+    near, far = (np.abs(b.curve(corners + s * 1e-3 * reach) - b.curve(corners)) for s in (1, 2))
+    power = np.clip(np.round(5 / np.log2(far / near)), 2, 10).astype(int)
+    panels = []
+    for k, t in enumerate(corners):
+        n = (k + 1) % len(corners)
+        rest = span[k] - reach[k] - reach[n]
+        lead = reach[k] + (rest if rest < 0.5 * reach[k] else 0)
+        panels.append((0, t, power[k], 0, lead ** (1 / power[k])))
+        if rest >= 0.5 * reach[k]:
+            cuts = np.linspace(lead, lead + rest, 2 + int(rest))
+            panels += [(0, t, 1, *ends) for ends in zip(cuts, cuts[1:], strict=False)]
+        panels.append((0, corners[n], power[n], -(reach[n] ** (1 / power[n])), 0))
+    return np.array(panels, _PANEL)

@@ -1,0 +1,48 @@
+"""The conjugate residual family of the paper's appendix B, as one routine."""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry.points import Array
+
+
+def orthomin(
+    apply: Callable[[Array], Array],
+    f: Array,
+    *,
+    keep: int | None = 1,
+    restart: int | None = None,
+    tol: float = 1e-15,
+    steps: int = 500,
+) -> tuple[Array, list[float]]:
+    """Solve A x = f, where ``apply(x)`` is A x. Returns x and each step's relative residual.
+
+    Each new direction is made conjugate to the last `keep`. So 0 is MR, 1 is CR, k is
+    Orthomin(k) and None is GCR, and `restart` forgets them all after that many steps.
+    Steps 2.4, 2.5 and equation (55) are misprinted in the paper, and corrected here.
+
+    >>> x, residuals = orthomin(lambda x: np.array([[1, 2], [-2, 1]]) @ x, np.array([5.0, 0.0]))
+    >>> x.round(12), len(residuals) - 1
+    (array([1., 2.]), 2)
+    """
+    x, r = np.zeros_like(f), f
+    scale = np.linalg.norm(f) or 1.0
+    residuals = [float(np.linalg.norm(r) / scale)]
+    directions: deque[tuple[Array, Array]] = deque(maxlen=keep)
+    while residuals[-1] > tol and len(residuals) <= steps:
+        p, Ap = r, apply(r)
+        for q, Aq in directions:
+            b = -np.vdot(Aq, Ap)  # (58), with each Aq of unit length
+            p, Ap = p + b * q, Ap + b * Aq  # (59)
+        if not (length := np.linalg.norm(Ap)) > 0:
+            break
+        p, Ap = p / length, Ap / length
+        a = np.vdot(Ap, r)  # 2.4
+        x, r = x + a * p, r - a * Ap  # 2.5, 2.6
+        directions.append((p, Ap))
+        if restart and len(residuals) % restart == 0:
+            directions.clear()
+        residuals.append(float(np.linalg.norm(r) / scale))
+    return x, residuals

@@ -1,0 +1,44 @@
+"""The boundary correspondence from the Szegő kernel (the paper's section 3).
+
+Equation numbers are the paper's. Its (14) is read as g(z) = conj H(z, a), and its (26) and (27)
+with Y in place of Ω. Weights are folded into the unknown, so x[i]**2 is S(z_i, a)**2 |dz_i|.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry.points import Array
+from .kernel import cauchy_matrix
+from .mesh import Mesh
+from .orthomin import orthomin
+
+
+def system(mesh: Mesh, center: complex) -> tuple[Callable[[Array], Array], Array]:
+    """The Nyström form (I + B) x = y of the Kerzman-Stein equation: x -> (I + B) x, and y."""
+    tangent = mesh.dz / np.abs(mesh.dz)
+    root = np.sqrt(np.abs(mesh.dz))  # (16) to (18): this keeps B skew-Hermitian
+    cauchy = cauchy_matrix(mesh)  # 1 / (z_j - z_i)
+
+    def apply(x: Array) -> Array:
+        h = root * x
+        left, right = cauchy(np.array([h.conj(), tangent * h]))
+        return x + root * ((tangent * left).conj() - right) / (2j * np.pi)  # (12), (13), (22)
+
+    a = center - mesh.origin
+    return apply, root * np.conj(tangent / (2j * np.pi * (mesh.z - a)))  # (14), (17)
+
+
+def correspondence(mesh: Mesh, center: complex, tol: float = 1e-15) -> tuple[Array, Array]:
+    """The images w = exp(i θ) of the mesh's nodes, and their differential dw."""
+    x, _ = orthomin(*system(mesh, center), keep=1, tol=tol)
+
+    power = np.abs(x) ** 2
+    dtheta = 2 * np.pi * power / power.sum()  # (27), with S(a, a) from (28)
+
+    # Equation (26) is noise wherever the kernel is tiny: at convex corners and down long limbs.
+    # So integrate (27), and use (26) only for the constant, where the kernel is large.
+    w = np.exp(1j * mesh.integrate(dtheta))
+    turn = np.vdot(w, -1j * x**2 * mesh.dz / np.abs(mesh.dz))  # (26), weighted by |x|**2
+    w *= turn / abs(turn)
+    return w, 1j * w * dtheta  # (24), (25)

@@ -1,0 +1,135 @@
+"""A map held as a table of boundary nodes and their images, and how wrong that table is.
+
+Every method ends here. One formula, Cauchy's, then gives the map, its inverse and its derivative.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry import Boundary
+from ..geometry.points import Array, extent
+from .base import ConformalMap, where
+from .cauchy import cauchy
+from .domains import Domain, Region
+
+EPS = float(np.finfo(float).eps)
+
+
+class Misses(NamedTuple):
+    """The errors at some boundary points, and how much the inverse magnifies at each."""
+
+    where: Array
+    forward: Array
+    inverse: Array
+    magnification: Array
+
+    def error(self, tol: float) -> float:
+        """The worst error. Past a magnification that is crowding's fault, the inverse's is capped."""
+        cap = np.clip(tol / 5e-14, 1, 1e4)
+        inverse = self.inverse * np.minimum(1, cap / self.magnification)
+        return float(max(self.forward.max(), inverse.max(), 10 * EPS))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Nodes ``origin + z`` in order round a region, and their images `w`.
+
+    `dz` and `dw` are the differentials of one quadrature rule, with the region on their left.
+    """
+
+    origin: complex
+    z: Array
+    dz: Array
+    w: Array
+    dw: Array
+
+    @cached_property
+    def size(self) -> float:
+        return extent(self.z)
+
+    def misses(self, z: Array, w: Array, stretch: Array) -> Misses:
+        """Measure the table at boundary points `z` between its nodes, with images `w` and |f'|.
+
+        Cauchy's formula reproduces boundary values only if they belong to an analytic function,
+        so this tests the correspondence itself, whichever method found it. By the maximum
+        principle, the error inside is no larger.
+        """
+        stretch = np.maximum(stretch * self.size, 1e-100)
+        forward = np.abs(cauchy(self.z, self.dz, self.w, z, EPS)[0] - w)
+        inverse = np.abs(cauchy(self.w, self.dw, self.z, w, EPS)[0] - z) / self.size
+        # Beside a re-entrant corner, rounding z alone moves w by more than any method's error.
+        forward = np.maximum(forward - 4 * EPS * stretch, 0)
+        return Misses(z, forward, np.maximum(inverse, forward / stretch), 1 / stretch)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TableMap(ConformalMap):
+    """A map evaluated from its table."""
+
+    source: Region
+    target: Domain
+    error: float
+    table: Table
+    misses: Misses
+
+    @property
+    def boundary(self) -> Boundary:
+        """The region's boundary, or its outer one."""
+        return self.source.boundaries[0]
+
+    @property
+    def nodes(self) -> int:
+        """The number of quadrature nodes."""
+        return len(self.table.z)
+
+    @cached_property
+    def _tol(self) -> float:
+        """Series are cut well below the error, and further where the inverse would magnify it."""
+        return max(self.error / 10 / min(max(self.misses.magnification.max(), 1), 100), EPS)
+
+    def _interpolate(self, values: Array, z: Array, tol: float | None = None) -> Array:
+        """The analytic function with these values at the nodes. NaN outside the region."""
+        t = self.table
+
+        def evaluate(z: Array) -> Array:
+            out, winding = cauchy(t.z, t.dz, values, z - t.origin, tol or self._tol)
+            unsure = np.flatnonzero(winding != 1)
+            unsure = unsure[np.abs(winding[unsure] - 1) > 1e-3]
+            outside = np.abs(winding[unsure]) < 1e-5
+            outside[~outside] = ~self.source.contains(z[unsure[~outside]])
+            out[unsure[outside]] = complex(np.nan, np.nan)
+            return out
+
+        left, right, low, high = self.source.bounds
+        margin = 0.01 * t.size
+        near = (z.real > left - margin) & (z.real < right + margin)
+        return where(near & (z.imag > low - margin) & (z.imag < high + margin), evaluate, z)
+
+    def _forward(self, z: Array) -> Array:
+        return self.target.clamp(self._interpolate(self.table.w, z))
+
+    def _derivative(self, z: Array) -> Array:
+        return self._interpolate(self.table.dw / self.table.dz, z)
+
+    def _inverse(self, w: Array) -> Array:
+        return where(self.target.contains(w), self._preimage, w)
+
+    @property
+    def _blur(self) -> float:
+        """How far the images of the nodes are from being consistent with one another."""
+        return max(float(self.misses.forward[self.misses.magnification.argmax()]), 4 * EPS)
+
+    def _preimage(self, w: Array) -> Array:
+        t = self.table
+        z = cauchy(t.w, t.dw, t.z, w, self._tol)[0]
+        # If a nudge of the size of the table's blur moves the answer visibly, there is no answer.
+        visible = 5 * max(self.boundary.accuracy, 2e-5) * t.size
+        if self._blur * self.misses.magnification.max() * t.size > visible:
+            k = np.flatnonzero(self.target.clearance(w) < 1e5 * self._blur)
+            for nudge in (self._blur, 1j * self._blur) if k.size else ():
+                moved = cauchy(t.w, t.dw, t.z, w[k] + nudge, self._tol)[0]
+                z[k[~(np.abs(moved - z[k]) < visible)]] = complex(np.nan, np.nan)
+        return z + t.origin
