@@ -1,0 +1,96 @@
+"""The picture behind an outline, prepared once for showing and warping."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image
+
+from ..io.images import read_image
+from .colors import to_bytes, value_range
+from .scene import Bounds, Picture
+
+if TYPE_CHECKING:
+    from ..imaging import Pyramid
+
+_BAND = 256  # rows converted at once, so that a large picture is never copied as floats
+_BEHIND = 208  # the grey that shows through transparency, so black and white both stand out
+
+
+def is_file(value: Any) -> bool:
+    """Whether a value is a path or an open file."""
+    return isinstance(value, str | os.PathLike) or hasattr(value, "read")
+
+
+class Backdrop:
+    """A picture as given (`pixels`) and as opaque grey or RGB bytes (`shown`).
+
+    A `placeholder`, such as the sample photo or a mask, gives way when an outline is opened.
+    """
+
+    def __init__(self, image: Any, placeholder: bool = False) -> None:
+        pixels = read_image(image) if is_file(image) else np.asarray(image)
+        channels = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)
+        if (
+            not channels
+            or pixels.dtype.kind not in "buif"
+            or min(pixels.shape[:2]) < 2
+            or not pixels.size
+        ):
+            raise ValueError(
+                "image must be a path, or an array of shape (rows, columns) with up to 4 "
+                f"channels last, not {type(image).__name__} of shape {pixels.shape}."
+            )
+        self.pixels, self.placeholder = pixels, placeholder
+        self.bounds = Picture(pixels).extent
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        """The picture on the screen's scale of brightness."""
+        pixels = np.atleast_3d(self.pixels)
+        color = pixels[..., : 3 if pixels.shape[2] > 2 else 1]
+        alpha = pixels[..., -1:] if pixels.shape[2] in (2, 4) else None
+        if color.dtype == np.uint8 and alpha is None and color.max() > 31:
+            shown = np.ascontiguousarray(color)
+        else:
+            low, high = value_range(color)
+            if color.dtype == np.uint8 and alpha is None:  # labels, or a mask of 0 and 1
+                high = float(color.max())
+            opaque = 1.0 if alpha is None else value_range(alpha)[1]
+            shown = np.empty(color.shape, np.uint8)
+            for top in range(0, len(shown), _BAND):
+                rows = slice(top, top + _BAND)
+                shown[rows] = to_bytes(color[rows], (low, high))
+                if alpha is not None:
+                    cover = to_bytes(alpha[rows], (0, opaque)) / np.float32(255)
+                    shown[rows] = cover * shown[rows] + (1 - cover) * _BEHIND + 0.5
+        return shown if shown.shape[2] == 3 else shown[..., 0]
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        """`shown`, ready to warp."""
+        from ..imaging import Pyramid
+
+        return Pyramid(self.shown)
+
+    def picture(self, bounds: Bounds, size: int) -> Picture:
+        """The part within `bounds`, reduced to no more than about twice `size` pixels across."""
+        rows, columns = self.shown.shape[:2]
+        x0, x1 = np.clip([np.floor(bounds[0]), np.ceil(bounds[1]) + 1], 0, columns).astype(int)
+        y0, y1 = np.clip([np.floor(bounds[2]), np.ceil(bounds[3]) + 1], 0, rows).astype(int)
+        if x0 == x1 or y0 == y1:
+            x0, x1, y0, y1 = 0, 1, 0, 1
+        part = self.shown[y0:y1, x0:x1]
+        if (factor := int(min(max(part.shape[:2]) // size, *part.shape[:2]))) > 1:
+            y1, x1 = y1 - (y1 - y0) % factor, x1 - (x1 - x0) % factor
+            bands = [
+                Image.fromarray(self.shown[top : min(top + _BAND * factor, y1), x0:x1]).reduce(
+                    factor
+                )
+                for top in range(y0, y1, _BAND * factor)
+            ]
+            part = np.concatenate([np.asarray(band) for band in bands])
+        return Picture(part, (x0 - 0.5, x1 - 0.5, y0 - 0.5, y1 - 0.5))

@@ -1,0 +1,98 @@
+"""Whatever a user calls an outline, as a drawing: a boundary, points, a mask or any file."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..geometry import Boundary, BoundaryError, trace
+from ..geometry.editable import EditableCurve
+from ..io import images
+from ..io.drawing import Drawing, read_drawing
+from ..io.outlines import SeveralOutlines, read_boundary
+from ..io.source import source_name
+from .backdrop import is_file
+
+_MAX_CHOICES = 500
+
+
+class Opened(NamedTuple):
+    """A drawing, with the mask that it was traced from, and which way its y axis points."""
+
+    drawing: Drawing
+    mask: np.ndarray | None = None
+    y_down: bool | None = None  # None if the source does not say
+
+
+class Ambiguous(ValueError):
+    """A source with several outlines. `choices` pairs each name with the options that open it."""
+
+    def __init__(self, message: str, choices: list[tuple[str, dict[str, Any]]]) -> None:
+        super().__init__(message)
+        self.choices = choices[:_MAX_CHOICES]
+
+
+def extension(source: Any) -> str:
+    """A file's extension, in lower case."""
+    return os.path.splitext(source_name(source))[1].lower()
+
+
+def open_outline(source: Any, **options: Any) -> Opened:
+    """Open an outline, with its hole if it has just one. `options` are `read_boundary`'s."""
+    if isinstance(source, Boundary):
+        return Opened(_drawing(source))
+    if is_file(source) and extension(source) in images.EXTENSIONS:
+        try:
+            return _trace(images.read_image(source, palette="label" not in options), **options)
+        except BoundaryError as error:
+            raise BoundaryError(f"{source_name(source)}: {error}", error.where) from None
+    if is_file(source) or isinstance(source, dict) or hasattr(source, "__geo_interface__"):
+        saved = read_drawing(source) if is_file(source) and extension(source) == ".json" else None
+        if saved:
+            return Opened(saved)
+        y_down = is_file(source) and extension(source) in (".svg", ".roi", ".zip")
+        return Opened(_read(source, **options), y_down=y_down)
+    if np.ndim(source) >= 2 and np.shape(source)[1] > 2:
+        return _trace(np.asarray(source), **options)
+    return Opened(_drawing(Boundary.from_points(source)))
+
+
+def _drawing(outer: Boundary, hole: Boundary | None = None) -> Drawing:
+    return Drawing(EditableCurve.of(outer), EditableCurve.of(hole) if hole else None)
+
+
+def _read(source: Any, **options: Any) -> Drawing:
+    try:
+        return _drawing(read_boundary(source, **options))
+    except SeveralOutlines as error:
+        names = error.choices
+        if len(names) == 2 and names[1].startswith("hole in "):
+            return _drawing(read_boundary(source, 0), read_boundary(source, 1))
+        choices = [(f"{k}: {name}", {"outline": k}) for k, name in enumerate(names)]
+        raise Ambiguous(str(error), choices) from None
+
+
+def _trace(
+    mask: np.ndarray, label: int | None = None, holes: str | None = None, pieces: str | None = None
+) -> Opened:
+    settled = {"label": label} if label is not None else {}
+    try:
+        outer, inner, soft = trace.contours(mask, label, pieces)
+    except BoundaryError as error:
+        if error.where is not None:
+            largest = settled | {"pieces": "largest"}
+            raise Ambiguous(str(error), [("the largest piece", largest)]) from None
+        labels = np.unique(mask).tolist() if mask.ndim == 2 and mask.dtype.kind in "ui" else []
+        if label is None and len(labels) > 2 and np.mean(mask[1:] == mask[:-1]) > 0.7:
+            choices = [(f"label {k}", {"label": k}) for k in labels if k]
+            raise Ambiguous(str(error), choices) from None
+        raise
+    if len(inner) > 1 and not holes:
+        raise Ambiguous(
+            f"The object has {len(inner)} holes, and a map allows one. Pass holes='fill'.",
+            [("the object with its holes filled", settled | {"pieces": pieces, "holes": "fill"})],
+        )
+    hole = Boundary.from_contour(inner[0][0], soft) if inner and not holes else None
+    return Opened(_drawing(Boundary.from_contour(outer, soft), hole), mask, True)
