@@ -58,6 +58,7 @@ CASES = {  # points, corners, area, relative tolerance
     "float32 ellipse": (ellipse(5000, 2).astype("c8"), 0, 2 * np.pi, 1e-6),
     "whole-pixel ellipse": (np.round(100 * ellipse(100, 2)), 0, 2e4 * np.pi, 2e-3),
     "jittered ellipse": (jitter(ellipse(400, 2), 0.01), 0, 2 * np.pi, 1e-2),
+    "scribbled ellipse": (jitter(ellipse(2000, 2), 0.01), 0, 2 * np.pi, 1e-2),
     "uneven ellipse": (2 * np.cos(UNEVEN) + 1j * np.sin(UNEVEN), 0, 2 * np.pi, 1e-4),
     "coarse flower": (flower(70), 0, 1.045 * np.pi, 2e-3),
     "flower": (flower(200), 0, 1.045 * np.pi, 1e-5),

@@ -42,8 +42,20 @@ def from_samples(points: ArrayLike, smooth: bool | None = None) -> Boundary:
         )
     if smooth is not None:
         return Boundary.from_points(z) if smooth else _polygon(z)
+    try:
+        return _from_any(z)
+    except BoundaryError:
+        if len(z) > 2000:
+            raise
+        return _polygon(z)  # a curve can cross where the polygon does not
+
+
+def _from_any(z: Array) -> Boundary:
     if _is_pixel_chain(z):
         return _from_rough(_subdivide(z, 1), _STAIRCASE)
+    while len(z) >= 4 * DENSE and _is_scribble(z):
+        z = (z[:-1:2] + z[1::2]) / 2
+        z = z[distinct(z)]
     step, noise = np.median(np.abs(_sides(z))), _noise(z)
     if 0.03 * step < noise < 0.015 * extent(z) and np.mean(np.abs(_turns(z)) < _GENTLE) > 0.05:
         return _from_rough(_subdivide(z, 4 * step), 1.1 * noise)
@@ -97,6 +109,13 @@ def _is_pixel_chain(z: Array) -> bool:
     return bool(stair.mean() > 0.2)
 
 
+def _is_scribble(z: Array) -> bool:
+    """Whether short steps turn every way at random, because they are no longer than the jitter."""
+    turn = np.abs(_turns(z))
+    is_random = np.histogram(turn, 6, (0, 2 * np.pi / 3))[0].min() > 0.03 * len(z)
+    return bool(is_random and np.median(turn) > 0.6 and np.abs(_sides(z)).mean() < 0.03 * extent(z))
+
+
 def _rounding(z: Array) -> float:
     """The last decimal place to which the points were written, if that is fine enough to tell."""
     size = extent(z)
@@ -140,10 +159,11 @@ def _from_rough(z: Array, noise: float) -> Boundary:
     near, far = turn(arm), turn(2 * arm)
     score = near + far + 1e-9 * np.arange(len(z)) / len(z)
     peak = score == maximum_filter1d(score, 2 * arm + 1, mode="wrap")
-    corners = np.flatnonzero(peak & (near > 0.7) & (far < 1.25 * near) & (len(z) > 16 * arm))
-    for tighten in (1, 0.5):  # in a narrow neck, a loose fit can cross
+    steady = (far > 0.7) & (far < 1.25 * near) & (turn(3 * arm) < 1.5 * near)
+    corners = np.flatnonzero(peak & (near > 0.7) & steady & (len(z) > 16 * arm))
+    for factor in (1, 0.5, 2):  # a loose fit can cross in a neck, and a tight one can loop
         try:
-            return Boundary.from_points(z, tighten * noise, corners=corners)
+            return Boundary.from_points(z, factor * noise, corners=corners)
         except BoundaryError as error:
             crossing = error
     raise crossing
@@ -163,6 +183,10 @@ def _from_clean(z: Array, rounding: float, noise: float) -> Boundary:
             keep[inner] = False
         elif np.count_nonzero(np.abs(turn[inner]) > 1e-9) < 5:
             sharp[inner] = True
+    crumbs = sharp & np.roll(sharp, -1) & (length < 0.005 * extent(z))
+    if crumbs.sum() > 16 and sharp.mean() < 0.3:  # rough only in places, as a grey-level contour is
+        step = np.median(length)
+        return _from_rough(_subdivide(z, 4 * step), 0.12 * step)
     bends = keep & (np.abs(turn) > 1e-9)
     if np.count_nonzero(bends & ~sharp) < (DENSE if ends.size == 0 else max(12, 2 * sharp.sum())):
         return _polygon(z[keep])

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import svgelements as svg
+from numpy.typing import ArrayLike
 
 from ..geometry.boundary import Boundary
 from ..geometry.points import Array, as_points, extent
@@ -81,17 +82,17 @@ class _Piece:
 
     def __init__(self, segment: Any, matrix: Any) -> None:
         self.segment, self.matrix = segment, matrix
-        self.start, self.end = self.place(np.array([tuple(segment.start), tuple(segment.end)]))
+        self.start, self.end = self.place([tuple(segment.start), tuple(segment.end)])
         self.is_line = isinstance(segment, svg.Linear)
 
-    def place(self, points: Array) -> Array:
-        m = self.matrix
-        return points @ np.array([complex(m.a, m.b), complex(m.c, m.d)]) + complex(m.e, m.f)
+    def place(self, points: ArrayLike) -> Array:
+        m, z = self.matrix, as_points(np.array(points, float))  # a damaged path can hold None
+        return z.real * complex(m.a, m.b) + z.imag * complex(m.c, m.d) + complex(m.e, m.f)
 
     def __call__(self, s: Array) -> Array:
         if self.is_line:
             return self.start + s * (self.end - self.start)
-        return self.place(np.asarray(self.segment.npoint(s), float))
+        return self.place(self.segment.npoint(s))
 
     def sample(self, count: int) -> Array:
         return np.array([self.start]) if self.is_line else self(np.arange(count) / count)
@@ -147,9 +148,7 @@ def _boundary(path: list[_Piece]) -> Boundary:
     kinks = np.abs(np.angle(leaving * np.roll(arriving, 1).conj())) > _KINK
     arcs = [piece.segment for piece in path if isinstance(piece.segment, svg.Arc)]
     if len(arcs) == len(path) and not kinks.any() and all(_same_ellipse(a, arcs[0]) for a in arcs):
-        center, u, v = path[0].place(
-            np.array([tuple(p) for p in (arcs[0].center, arcs[0].prx, arcs[0].pry)])
-        )
+        center, u, v = path[0].place([tuple(p) for p in (arcs[0].center, arcs[0].prx, arcs[0].pry)])
         return Boundary.from_function(
             lambda t: center + (u - center) * np.cos(t) + (v - center) * np.sin(t)
         )
