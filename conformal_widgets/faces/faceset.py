@@ -1,6 +1,9 @@
 """Photos of faces, with their landmarks and labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +26,7 @@ class Deferred(NamedTuple):
 
     shape: tuple[int, ...]
     read: Callable[[], np.ndarray]
+    digest: bytes
 
 
 class Photos:
@@ -64,6 +68,8 @@ class FaceSet:
         Who is in each photo. By default each shows a different person.
     names : sequence of str, optional
         What to call each photo in messages and files.
+    origin : (Path, Path), optional
+        The folder that `read_faces` read, and its landmark CSV, where `LandmarkEditor` saves.
 
     Raises
     ------
@@ -77,7 +83,9 @@ class FaceSet:
         landmarks: ArrayLike,
         labels: ArrayLike | None = None,
         names: ArrayLike | None = None,
+        origin: tuple[Path, Path] | None = None,
     ) -> None:
+        self.origin = origin
         self.images = _gather(images)
         count = len(self.images)
         self.landmarks = as_landmarks(landmarks)
@@ -95,13 +103,20 @@ class FaceSet:
                     f"There are {count} photos but {what} of shape {shape}. Give a list of "
                     "photos, and one of each for every photo."
                 )
-        faults = map(fault, self.landmarks, self.shapes)
-        refuse(dict(zip(self.names, faults, strict=True)))
+        refuse(zip(self.names, map(fault, self.landmarks, self.shapes), strict=True))
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:
         """Each photo's (rows, columns)."""
         return [item.shape[:2] for item in _items(self.images)]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for sets with the same pixels, landmarks and labels, when first asked for."""
+        pixels = [x.digest if isinstance(x, Deferred) else digest(x) for x in _items(self.images)]
+        return hashlib.sha256(
+            repr((pixels, digest(self.landmarks), self.labels.tolist())).encode()
+        ).hexdigest()
 
     def __len__(self) -> int:
         return len(self.images)
@@ -112,7 +127,8 @@ class FaceSet:
             label = self.labels[[index]].tolist()[0]
             return Face(self.images[index], self.landmarks[index], label, str(self.names[index]))
         parts = (self.images, self.landmarks, self.labels, self.names)
-        return FaceSet(*(part[index] for part in parts))
+        images, landmarks, labels, names = (part[index] for part in parts)
+        return FaceSet(images, landmarks, labels, names, self.origin)
 
     def __iter__(self) -> Iterator[Face]:
         return (self[i] for i in range(len(self)))
@@ -135,9 +151,14 @@ class FaceSet:
         )
 
 
-def refuse(faults: dict[str, str | None]) -> None:
+def digest(array: np.ndarray) -> bytes:
+    """A short name for an array's contents."""
+    return hashlib.sha256(np.ascontiguousarray(array).data).digest() + repr(array.shape).encode()
+
+
+def refuse(faults: Iterable[tuple[str, str | None]]) -> None:
     """Raise one error that names the photos with a fault, if there are any."""
-    lines = [f"{name}: {cause}" for name, cause in faults.items() if cause]
+    lines = [f"{name}: {cause}" for name, cause in faults if cause]
     if lines:
         more = [f"and {len(lines) - 20} more"] if len(lines) > 20 else []
         raise ValueError(

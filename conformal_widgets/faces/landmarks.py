@@ -9,7 +9,7 @@ NAMES = ("left pupil", "right pupil", "left mouth corner", "right mouth corner")
 OVAL = (1.0, 1.3)
 
 #: An average face in those units, about the oval's centre. y runs down.
-TYPICAL = np.array([-0.5 - 0.54j, 0.5 - 0.54j, -0.39 + 0.54j, 0.39 + 0.54j])
+TYPICAL = np.array([-0.5 - 0.52j, 0.5 - 0.52j, -0.41 + 0.52j, 0.41 + 0.52j])
 
 
 def as_landmarks(points: ArrayLike) -> np.ndarray:
@@ -45,16 +45,49 @@ def oval_radius(u: np.ndarray) -> np.ndarray:
     return np.sqrt((u.real / OVAL[0]) ** 2 + (u.imag / OVAL[1]) ** 2)
 
 
+def oval_outline(landmarks: np.ndarray, inset: float = 0) -> np.ndarray:
+    """The oval in the photo as a closed line, moved `inset` pixels inward."""
+    center, unit = pose(landmarks)
+    across, down = np.subtract(OVAL, inset / abs(unit))
+    turn = np.linspace(0, 2 * np.pi, 129)
+    return center + unit * (across * np.cos(turn) + 1j * down * np.sin(turn))
+
+
 def face_oval(shape: tuple[int, ...], landmarks: ArrayLike) -> np.ndarray:
     """The mask of the face's oval in a photo: the pixels on which every method is scored.
 
     Examples
     --------
     >>> int(face_oval((200, 200), 100 + 100j + 40 * TYPICAL).sum())  # about pi * 40 * 52
-    6521
+    6525
     """
     y, x = np.ogrid[: shape[0], : shape[1]]
     return oval_radius(upright(x + 1j * y, as_landmarks(landmarks))) <= 1
+
+
+def guess(shape: tuple[int, ...], pupils: np.ndarray | None = None) -> np.ndarray:
+    """Typical landmarks for a portrait of this shape, or for these pupils, within the photo."""
+    rows, columns = shape[:2]
+    z = complex(columns - 1, rows - 1) / 2 + min(rows, columns) / 4 * TYPICAL
+    if pupils is not None:
+        z = pupils[0] + (pupils[1] - pupils[0]) * (TYPICAL - TYPICAL[0])
+    return clipped(z, shape)
+
+
+def clipped(z: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The nearest points within a photo."""
+    return z.real.clip(0, shape[1] - 1) + 1j * z.imag.clip(0, shape[0] - 1)
+
+
+def window(shape: tuple[int, ...], landmarks: np.ndarray, reach: float) -> tuple[range, range]:
+    """The rows and columns of a photo within `reach` face units of the face's centre."""
+    center, unit = pose(landmarks)
+    half = reach * abs(unit)
+    rows, columns = (
+        range(max(int(middle - half), 0), min(int(middle + half) + 2, size))
+        for middle, size in zip((center.imag, center.real), shape, strict=False)
+    )
+    return rows, columns
 
 
 def fault(landmarks: np.ndarray, shape: tuple[int, ...]) -> str | None:

@@ -1,6 +1,7 @@
 """Files into boundaries, pictures and face sets."""
 
+from .faces import read_faces
 from .images import read_image
 from .outlines import SeveralOutlines, read_boundary
 
-__all__ = ["SeveralOutlines", "read_boundary", "read_image"]
+__all__ = ["SeveralOutlines", "read_boundary", "read_faces", "read_image"]

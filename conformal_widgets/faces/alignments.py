@@ -1,0 +1,183 @@
+"""Five ways to carry faces to a common domain, behind one interface."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import refine, two_ellipse
+from .domain import ASPECT, MARGIN, Domain, ellipse_map
+from .facemap import FaceMap, Piece
+from .faceset import FaceSet
+from .landmarks import OVAL, TYPICAL, checked, oval_radius, pose, upright
+from .photo import Photo
+
+Watch = Callable[[range], Iterable[int]]
+
+_REACH = MARGIN * complex(*OVAL)
+
+
+class Alignment:
+    """A rule that gives each face a map onto one `domain`.
+
+    Parameters
+    ----------
+    size : int
+        The resolution: pixels across the disc, or across three times the distance between the
+        pupils.
+
+    Attributes
+    ----------
+    learned : dict of arrays
+        All that `fit` took from the training faces. ``"typical"`` holds their mean landmarks.
+    """
+
+    name: ClassVar[str]
+    reach = max(OVAL)  # how far from the centre `covers` can hold
+
+    def __init__(self, size: int, learned: dict[str, np.ndarray] | None = None) -> None:
+        self.size = size
+        self.learned = learned or {"typical": TYPICAL}
+
+    def fit(self, faces: FaceSet, watch: Watch = iter) -> None:
+        """Learn from the training faces. Call it once, before anything else."""
+        u = np.mean([upright(landmarks, landmarks) for landmarks in faces.landmarks], 0)
+        self.learned["typical"] = (u - u[[1, 0, 3, 2]].conj()) / 2  # made symmetric
+
+    @cached_property
+    def domain(self) -> Domain:
+        """The pixels that all faces share."""
+        return self._domain()
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """The points of the domain that the four landmarks should map to."""
+        return self.learned["typical"]
+
+    def map(self, image: ArrayLike | Photo, landmarks: ArrayLike) -> FaceMap:
+        """The map of one face."""
+        photo = Photo.of(image)
+        landmarks = checked(landmarks, photo.shape)
+        return FaceMap(self._pieces(photo, landmarks), landmarks, self.targets)
+
+    def covers(self, u: np.ndarray) -> np.ndarray:
+        """Which points of a photo, in face units, a reconstruction fills."""
+        return oval_radius(u) <= 1
+
+    def _domain(self) -> Domain:
+        return Domain.oval(3 / self.size)
+
+    def _pieces(self, photo: Photo, landmarks: np.ndarray) -> tuple[Piece, ...]:
+        raise NotImplementedError
+
+    def _similarity(self, landmarks: np.ndarray) -> np.ndarray:
+        """The shift and the complex scale that best fit the typical landmarks to these."""
+        typical = self.learned["typical"]  # whose mean is 0
+        return np.array([landmarks.mean(), np.vdot(typical, landmarks) / np.vdot(typical, typical)])
+
+
+class Crop(Alignment):
+    """The oval alone, with the pupils on fixed points."""
+
+    name = "crop"
+
+    def _pieces(self, photo: Photo, landmarks: np.ndarray) -> tuple[Piece, ...]:
+        unit = pose(landmarks)[1]
+        return (Piece(np.array([landmarks[0] - unit * self.targets[0], unit])),)
+
+
+class Frame(Crop):
+    """The paper's baseline: the whole picture, with the pupils on fixed points.
+
+    The frame is that of the median training photo, widened to hold the oval if need be, and cut at
+    five times the distance between the pupils from the centre.
+    """
+
+    name = "frame"
+    reach = 5 * 2**0.5
+
+    def fit(self, faces: FaceSet, watch: Watch = iter) -> None:
+        super().fit(faces)
+        center, unit = np.array([pose(landmarks) for landmarks in faces.landmarks]).T
+        ends = np.array([0 * center, np.array(faces.shapes) @ [1j, 1]]) - (0.5 + 0.5j) - center
+        low, high = np.median((ends / abs(unit)).view(float).reshape(2, -1, 2), axis=1)
+        reach = _REACH.real, _REACH.imag
+        self.learned["corners"] = np.array([-(-low).clip(reach, 5), high.clip(reach, 5)]) @ [1, 1j]
+
+    def covers(self, u: np.ndarray) -> np.ndarray:
+        low, high = self.learned["corners"]
+        return (np.minimum((u - low).real, (high - u).real) >= 0) & (
+            np.minimum((u - low).imag, (high - u).imag) >= 0
+        )
+
+    def _domain(self) -> Domain:
+        low, high = self.learned["corners"]
+        return Domain.box(low, high, 3 / self.size)
+
+
+class Similarity(Alignment):
+    """The oval alone, shifted, turned and scaled to fit all four landmarks."""
+
+    name = "similarity"
+
+    def _pieces(self, photo: Photo, landmarks: np.ndarray) -> tuple[Piece, ...]:
+        return (Piece(self._similarity(landmarks)),)
+
+
+class _OnDisc(Alignment):
+    def _domain(self) -> Domain:
+        return Domain.disc(self.size)
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        return ellipse_map(ASPECT)(self.learned["typical"] / _REACH.real)
+
+
+class TwoEllipse(_OnDisc):
+    """The paper's map: the top half of one ellipse's disc map and the bottom half of another's."""
+
+    name = "two-ellipse"
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return two_ellipse.table(self.targets)
+
+    def _pieces(self, photo: Photo, landmarks: np.ndarray) -> tuple[Piece, ...]:
+        return two_ellipse.halves(landmarks, self._table)
+
+
+class Conformal(_OnDisc):
+    """One conformal map with no seam and no fold: an ellipse's, bent to suit the pixels."""
+
+    name = "conformal"
+
+    def fit(self, faces: FaceSet, watch: Watch = iter) -> None:
+        super().fit(faces)
+        some = faces[np.random.default_rng(0).permutation(len(faces))[:400]]
+        cutouts = [
+            self._cutout(Photo(some.images[i]), some.landmarks[i]) for i in watch(range(len(some)))
+        ]
+        self.learned.update(refine.learn(cutouts, watch)._asdict())
+
+    @cached_property
+    def _refine(self) -> refine.Refiner:
+        return refine.Refiner(
+            refine.Template(*(self.learned[name] for name in refine.Template._fields))
+        )
+
+    def _cutout(self, photo: Photo, landmarks: np.ndarray) -> refine.Cutout:
+        return refine.Cutout(photo, landmarks, self._similarity(upright(landmarks, landmarks)))
+
+    def _pieces(self, photo: Photo, landmarks: np.ndarray) -> tuple[Piece, ...]:
+        face = self._cutout(photo, landmarks)
+        c = self._refine(face, face.start, refine.FINAL_STEPS)
+        c = c * face.unit * _REACH.real ** np.arange(len(c))
+        c[0] += face.center
+        return (Piece(c, ASPECT),)
+
+
+ALIGNMENTS: dict[str, type[Alignment]] = {
+    kind.name: kind for kind in (Conformal, TwoEllipse, Similarity, Crop, Frame)
+}

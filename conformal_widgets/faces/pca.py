@@ -1,0 +1,44 @@
+"""Principal components by the paper's small matrix (section 5.2.1)."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+
+def principal_components(
+    phi: np.ndarray, most: int | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The eigenfaces of M faces, the rows of the float array `phi`, which is overwritten.
+
+    The paper adds faces to the mean to make the caricatures independent. Dropping the directions
+    with no energy does the same, and also serves when photos are duplicated.
+
+    Returns
+    -------
+    mean : (D,)
+    u : (K, D)
+        Orthonormal eigenfaces, at most `most`, by falling eigenvalue.
+    eigenvalues : (rank,)
+        All those of (40) that are not zero.
+    a : (M, K)
+        Each face's coefficients.
+
+    Examples
+    --------
+    >>> mean, u, eigenvalues, a = principal_components(np.array([[0.0, 1], [6, 9], [3, 5]]))
+    >>> mean, abs(u), eigenvalues
+    (array([3., 5.]), array([[0.6, 0.8]]), array([50.]))
+    """
+    mean = phi.mean(0)  # (36)
+    F = np.subtract(phi, mean, out=phi)  # (37)
+    L = F @ F.T  # (41)
+    eigenvalues, alpha = eigh(L.T, overwrite_a=True, check_finite=False, driver="evd")  # (40)
+    real = eigenvalues > 1e-11 * eigenvalues[-1] + 1e-20 * (mean @ mean)
+    eigenvalues = eigenvalues[real][::-1]
+    length = np.sqrt(eigenvalues[:most])
+    alpha = alpha[:, ::-1][:, : len(length)]
+    alpha = alpha * (np.sign(alpha[abs(alpha).argmax(0), np.arange(len(length))]) / length)
+    u = F[: len(length)]
+    for start in range(0, F.shape[1], 1024):  # (39), in place to save memory
+        u[:, start : start + 1024] = alpha.T @ F[:, start : start + 1024]
+    alpha *= length**2
+    return mean, u if 2 * len(u) > len(F) else u.copy(), eigenvalues, alpha

@@ -1,0 +1,138 @@
+"""One face, written in a model's eigenfaces."""
+
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .landmarks import oval_radius, pose, upright, window
+from .photo import CLOSE, Photo, grey
+
+if TYPE_CHECKING:
+    from .eigenfaces import Eigenfaces
+
+ORDERS = ("eigenvalue", "magnitude")
+
+
+def ranking(a: np.ndarray, order: str) -> np.ndarray:
+    """The indices of coefficients (last axis), in the order in which they are used."""
+    if order not in ORDERS:
+        raise ValueError(f"order must be 'eigenvalue' or 'magnitude', not {order!r}.")
+    return np.argsort(-abs(a) * (order == "magnitude"), kind="stable")
+
+
+class Projection:
+    """A face's coefficients, and the reconstructions that they give. See `Eigenfaces.project`.
+
+    Attributes
+    ----------
+    map : FaceMap
+        From the photo to the common domain.
+    vector : (D,)
+        The aligned face, φ.
+    white : float
+        The value of white in the photo.
+
+    Notes
+    -----
+    With ``closeup=True``, pictures and errors use at most 80 pixels between the pupils, so that
+    they are as quick for a large photo as for a small one. Use `closeup` in place of `photo` then.
+    """
+
+    def __init__(
+        self, model: "Eigenfaces", image: ArrayLike | Photo, landmarks: ArrayLike, closeup: bool
+    ) -> None:
+        self._model, self._photo = copy(model), Photo.of(image)  # out of a later fit's reach
+        self.map = model.alignment_.map(self._photo, landmarks)
+        self.vector = self._photo.sample(*self.map.on(model.alignment_.domain)) * model.weights_
+        self.white = 255 * self._photo.level
+        points = self.map.landmarks
+        step = int(abs(pose(points)[1]) / 80) + 1 if closeup else 1
+        spans = window(self._photo.shape, points, CLOSE if closeup else model.alignment_.reach)
+        self._window = [span[::step] for span in spans]
+        self._slices = tuple(slice(span.start, span.stop, step) for span in spans)
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        """The paper's a_n."""
+        return self._model.transform(self.vector)
+
+    def kept(self, n: int | None, order: str = "eigenvalue") -> np.ndarray:
+        """The coefficients, with all but `n` of them set to zero. None keeps all."""
+        a = self.coefficients
+        if n is not None and not (isinstance(n, int | np.integer) and n >= 0):
+            raise ValueError(f"n counts eigenfaces, so it is a whole number from 0 up, not {n!r}.")
+        first, kept = ranking(a, order)[:n], np.zeros_like(a)
+        kept[first] = a[first]
+        return kept
+
+    def rebuild(
+        self, n: int | None, order: str = "eigenvalue", shifts: ArrayLike = ()
+    ) -> np.ndarray:
+        """The vector (44). `shifts` add to the leading coefficients, in standard deviations."""
+        a = self.kept(n, order)
+        lead = np.asarray(shifts)[: len(a)]
+        a[: len(lead)] += lead * np.sqrt(self._model.explained_variance_[: len(lead)])
+        return self._model.inverse_transform(a)
+
+    def photo(self, vector: np.ndarray) -> np.ndarray:
+        """A vector of the domain, drawn back on the photo's pixels in its units. NaN elsewhere."""
+        result = np.full(self._photo.shape, np.nan)
+        result[self._slices] = self.closeup(vector)
+        return result
+
+    def closeup(self, vector: np.ndarray | None = None) -> np.ndarray:
+        """The part of `photo` within `bounds`, or with no vector, that part of the original."""
+        if vector is None:
+            return self._original
+        covered, located, _ = self._pixels
+        result = np.full(covered.shape, np.nan)
+        result[covered] = self._back(vector, located)
+        return result
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """The edges of `closeup` in the photo: (xmin, xmax, ymin, ymax)."""
+        y, x = self._window
+        return x[0] - x.step / 2, x[-1] + x.step / 2, y[0] - y.step / 2, y[-1] + y.step / 2
+
+    def error(self, vector: np.ndarray) -> float:
+        """Equation (46) for a vector: its relative L1 error on the oval's pixels in the photo."""
+        located, truth = self._scored
+        return float(abs(self._back(vector, located) - truth).sum() / (abs(truth).sum() or 1))
+
+    def errors(self, counts: ArrayLike, order: str = "eigenvalue") -> np.ndarray:
+        """The error of the reconstruction (44) for each count of eigenfaces."""
+        kept = np.array([self.kept(n, order) for n in np.ravel(counts)])
+        errors = [self.error(vector) for vector in self._model.inverse_transform(kept)]
+        return np.reshape(errors, np.shape(counts))
+
+    def _back(self, vector: np.ndarray, located: np.ndarray) -> np.ndarray:
+        model = self._model
+        return model.alignment_.domain.sample(vector * self._photo.level / model.weights_, located)
+
+    @cached_property
+    def _pixels(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The pixels that get a value, their places in the domain, and which are scored."""
+        alignment, (rows, columns) = self._model.alignment_, self._window
+        blocks = []
+        for y in np.array_split(rows, len(rows) * len(columns) // 2**16 + 1):
+            z = np.array(columns) + 1j * y[:, None]
+            u = upright(z, self.map.landmarks)
+            oval = oval_radius(u) <= 1
+            covered = oval | alignment.covers(u)
+            located = alignment.domain.locate(self.map(z[covered], clamp=True))
+            blocks.append((covered, located, oval[covered]))
+        masks, places, ovals = zip(*blocks, strict=True)
+        return np.vstack(masks), np.hstack(places), np.hstack(ovals)
+
+    @cached_property
+    def _scored(self) -> tuple[np.ndarray, np.ndarray]:
+        covered, located, oval = self._pixels
+        return located[:, oval], self._original[covered][oval].astype(float)
+
+    @cached_property
+    def _original(self) -> np.ndarray:
+        return grey(self._photo.pixels[self._slices]).astype(np.float32)

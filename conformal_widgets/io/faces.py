@@ -1,0 +1,221 @@
+"""A folder of photos, with their landmarks, into a FaceSet."""
+
+import os
+import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from ..faces.eigenfaces import MAX_FACES
+from ..faces.faceset import Deferred, FaceSet, digest, refuse
+from ..faces.photo import grey_photo
+from ..progress import progress
+from .images import EXTENSIONS, read_image
+from .landmarks import SIDECARS, Row, read_rows, read_sidecar
+from .source import Source, source_name
+
+TABLE = "landmarks.csv"
+MAX_FILES = 100_000
+_HELD = 200e6  # bytes of pixels, past which photos stay in their files until they are needed
+_UNREAD = (".heic", ".heif", ".avif")
+
+
+@dataclass
+class Entry:
+    """A photo in a folder, and what the landmark files say of it."""
+
+    path: Path
+    name: str
+    label: str
+    landmarks: np.ndarray | None = None
+    trouble: str = f"no row in {TABLE}, and no .tem or .pts file beside it"
+    row: Row | None = None
+    pixels: Callable[[], np.ndarray] | None = None  # for a photo that has no file
+
+    def read(self) -> np.ndarray:
+        """The photo, in grey."""
+        try:
+            return self.pixels() if self.pixels else grey_photo(read_image(self.path))
+        except ValueError as error:
+            raise ValueError(str(error).replace(self.path.name, self.name, 1)) from error
+
+
+def read_faces(folder: str | os.PathLike[str], landmarks: Source | None = None) -> FaceSet:
+    """Read a folder of photos, of any sizes, as grey faces.
+
+    Parameters
+    ----------
+    folder : path
+        Flat, or with one folder for each person. At most 10,000 photos.
+    landmarks : path or binary file, optional
+        A CSV with the columns ``file``, ``left_eye_x``, ``left_eye_y``, ``right_eye_x``,
+        ``right_eye_y``, ``left_mouth_x``, ``left_mouth_y``, ``right_mouth_x``, ``right_mouth_y``
+        and perhaps ``label``. By default, the folder's ``landmarks.csv``. A photo with no row
+        takes its landmarks from a ``.tem`` or 68-point ``.pts`` file of the same name.
+
+    Returns
+    -------
+    FaceSet
+        In the order of the names. A photo's label is the CSV's, or else the name of its person's
+        folder, or else its own. Labels that are all whole numbers become integers.
+
+    Raises
+    ------
+    ValueError
+        Naming the photos whose landmarks are missing, swapped or impossible.
+    """
+    root, table = locate(folder, landmarks)
+    entries, spare = survey(root, table, optional=landmarks is None)
+    faces = load(entries, (root, table) if isinstance(table, Path) else None)
+    if spare:
+        warnings.warn(
+            f"{len(spare)} row(s) of landmarks name no photo in {folder}, such as {spare[0].file}.",
+            stacklevel=2,
+        )
+    return faces
+
+
+def load(entries: Sequence[Entry], origin: tuple[Path, Path] | None) -> FaceSet:
+    """The faces of surveyed photos, which must all have sound landmarks."""
+    refuse((entry.name, entry.trouble) for entry in entries if entry.landmarks is None)
+    images: list[Any] = []
+    held = 0
+    for entry in progress(entries, label="Reading photos"):
+        image = entry.read()
+        held += image.nbytes
+        images.append(image if held < _HELD else Deferred(image.shape, entry.read, digest(image)))
+    labels: list[Any] = [entry.label for entry in entries]
+    if all(re.fullmatch(r"0|[1-9][0-9]{0,17}", label) for label in labels):
+        labels = [int(label) for label in labels]
+    points: Any = [entry.landmarks for entry in entries]
+    return FaceSet(images, points, labels, [entry.name for entry in entries], origin)
+
+
+def locate(folder: str | os.PathLike[str], landmarks: Source | None) -> tuple[Path, Any]:
+    """The folder and its landmark CSV, which need not exist, as full paths."""
+    root = Path(os.path.abspath(os.path.expanduser(folder)))
+    if not root.is_dir():
+        raise ValueError(f"{folder} is not a folder. Give the folder that holds the photos.")
+    if landmarks is None:
+        return root, next((p for p in root.iterdir() if p.name.lower() == TABLE), root / TABLE)
+    if not isinstance(landmarks, str | os.PathLike):
+        return root, landmarks
+    table = Path(landmarks).expanduser().absolute()
+    return root, root / landmarks if (root / landmarks).exists() and not table.exists() else table
+
+
+def survey(root: Path, table: Any, optional: bool, only: str = "") -> tuple[list[Entry], list[Row]]:
+    """The folder's photos, unopened, and the rows of the CSV that name none of them.
+
+    `optional` lets the CSV be absent. `only` names the one photo to take.
+    """
+    files = list(root.iterdir()) if only else _files(root)
+    entries = _entries(root, [root / only] if only else files)
+    absent = optional and not table.exists()
+    spare = [] if absent else match(entries, read_rows(table), source_name(table))
+    sidecars = {str(p).lower(): p for p in files if p.suffix.lower() in SIDECARS}
+    others = [p.name for p in files if p.suffix.lower() == ".csv" and absent]
+    for entry in entries:
+        stems = entry.path, entry.path.with_suffix("")
+        beside = [sidecars.get(f"{stem}{kind}".lower()) for stem in stems for kind in SIDECARS]
+        if entry.landmarks is None and (sidecar := next(filter(None, beside), None)):
+            try:
+                entry.landmarks = read_sidecar(sidecar)
+            except ValueError as error:
+                entry.trouble = str(error)
+        elif others:
+            entry.trouble += f" (if they are in {others[0]}, pass it as landmarks=)"
+    return entries, spare
+
+
+def _files(root: Path) -> list[Path]:
+    """All that is not hidden, with numbers in names ordered by value."""
+    found, seen = [], set()
+    for parent, folders, names in os.walk(root, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        fresh = [name for name in folders if os.path.realpath(Path(parent, name)) not in seen]
+        folders[:] = [name for name in fresh if not name.startswith((".", "__MACOSX"))]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+        if len(found) + len(seen) > MAX_FILES:
+            raise ValueError(f"{root} holds over {MAX_FILES:,} files. Give a smaller folder.")
+
+    def padded(path: Path) -> list[str]:
+        return [re.sub(r"\d+", lambda m: m[0].zfill(20), part.casefold()) for part in path.parts]
+
+    return sorted(sorted(found), key=padded)
+
+
+def _entries(root: Path, files: list[Path]) -> list[Entry]:
+    photos = [path for path in files if path.suffix.lower() in EXTENSIONS]
+    stems = {path.with_suffix("") for path in photos}
+    for path in files:
+        if path.suffix.lower() in _UNREAD and path.with_suffix("") not in stems:
+            raise ValueError(f"{path.relative_to(root)} cannot be read. Export it as JPEG or PNG.")
+    if not 1 <= len(photos) <= MAX_FACES:
+        raise ValueError(
+            f"{root} holds {len(photos):,} photos. Give a folder with 1 to {MAX_FACES:,} of them, "
+            "as JPEG, PNG, TIFF or the like."
+        )
+    names = [path.relative_to(root) for path in photos]
+    return [
+        Entry(path, name.as_posix(), name.parent.name or name.stem)
+        for path, name in zip(photos, names, strict=True)
+    ]
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    """A path as any system may have written it, from the file's name upward."""
+    text = unicodedata.normalize("NFC", name).replace("\\", "/").casefold()
+    return tuple(part for part in PurePosixPath(text).parts[::-1] if part != "..")
+
+
+def match(entries: list[Entry], rows: list[Row], table: str) -> list[Row]:
+    """Give each photo the row that names it best, and return the rows that are left.
+
+    A row may give the path from any folder above the photo, or leave out the extension.
+    """
+    by_name = defaultdict(list)
+    for entry in entries:
+        entry.trouble = entry.trouble.replace(TABLE, table)
+        photo = _parts(str(entry.path)), len(_parts(entry.name)), entry
+        for key in {_parts(name)[:1] for name in (entry.path.name, entry.path.stem)}:
+            by_name[key].append(photo)
+    claims: dict[str, list[tuple[tuple[int, ...], Row]]] = defaultdict(list)
+    for row in rows:
+        parts, fits = _parts(row.file), []
+        for path, depth, entry in by_name.get(parts[:1], []):
+            shared = 1 + len(os.path.commonprefix([parts[1:], path[1:]]))
+            if shared >= min(len(parts), depth):
+                in_folder = path[1:2] == _parts(row.label)
+                fits.append(
+                    ((shared, entry.name == row.file, len(parts) >= depth, in_folder), entry)
+                )
+        best = max((rank for rank, _ in fits), default=())
+        named = [entry for rank, entry in fits if rank == best]
+        if len(named) > 1:
+            raise ValueError(
+                f"{table}, line {row.line}: {row.file!r} may be {named[0].name} or "
+                f"{named[1].name}. Write the photo's path from the folder."
+            )
+        for entry in named:
+            claims[entry.name].append((best, row))
+    for entry in entries:
+        best = max((rank for rank, _ in claims[entry.name]), default=())
+        for row in (row for rank, row in claims[entry.name] if rank == best):
+            first = entry.row = entry.row or row
+            if first.label != row.label or first.landmarks.tobytes() != row.landmarks.tobytes():
+                raise ValueError(
+                    f"{table}, lines {first.line} and {row.line} both give {entry.name}, and they "
+                    "differ. Delete one."
+                )
+            entry.label = row.label or entry.label
+            entry.landmarks = row.landmarks if np.isfinite(row.landmarks).all() else None
+            entry.trouble = f"line {row.line} of {table} has no numbers"
+    used = {entry.row.file for entry in entries if entry.row}
+    return [row for row in rows if row.file not in used]

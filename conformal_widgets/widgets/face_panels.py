@@ -1,0 +1,100 @@
+"""The pictures, galleries and error chart of the face widgets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..faces.domain import Domain
+from ..faces.eigenfaces import Eigenfaces
+from ..faces.landmarks import oval_outline
+from ..faces.projection import Projection
+from .colors import BLUE, ORANGE
+from .scene import Axes, Bounds, Handle, Layer, Lines, Panel, Picture, Points, Text
+
+TITLES = {
+    "frame": "Classical",
+    "crop": "Cropped",
+    "similarity": "Similarity",
+    "two-ellipse": "Two ellipses",
+    "conformal": "Conformal",
+}
+GREYS = (0, 255)
+_ROWS, _COLUMNS, _TALL = 2, 6, 1.3  # a gallery's tiles, and the height of one with its name
+
+
+def in_domain(
+    domain: Domain,
+    values: np.ndarray,
+    limits: tuple[float, float] = GREYS,
+    center: complex = 0,
+    side: float = 2,
+) -> Picture:
+    """A value for each pixel of a domain, drawn to fit a square."""
+    half = side / 2 * complex(*domain.shape[::-1]) / max(domain.shape)
+    low, high = center - half, center + half
+    turn = np.linspace(0, 2 * np.pi, 65 if side < 2 else 257)
+    rim = center + half.real * np.cos(turn) + 1j * half.imag * np.sin(turn)
+    bounds = low.real, high.real, low.imag, high.imag
+    clip = [] if domain.mask.all() else [rim]
+    return Picture(domain.extend(values), bounds, limits=limits, clip=clip)
+
+
+def on_photo(model: Eigenfaces, face: Projection, vector: np.ndarray) -> Picture:
+    """A reconstruction where the face is in its photo."""
+    pixels = face.closeup(vector)
+    pixel = (face.bounds[1] - face.bounds[0]) / pixels.shape[1]
+    clip = [] if model.alignment == "frame" else [oval_outline(face.map.landmarks, 1.2 * pixel)]
+    return Picture(pixels, face.bounds, limits=(0, face.white), clip=clip)
+
+
+def portrait(key: str, layer: Layer, title: str, caption: str, bounds: Bounds | None) -> Panel:
+    """One of the faces that stand side by side, within `bounds` or else its own."""
+    own = layer.extent if isinstance(layer, Picture) else (-1, 1, -1, 1)
+    return Panel(key, bounds or own, [layer], title=title, caption=caption, aspect=0.82)
+
+
+def tile(model: Eigenfaces, k: int, place: int, name: str = "") -> list[Layer]:
+    """Eigenface `k`, or for 0 the mean face, at a place in the gallery."""
+    values = (model.components_[k - 1] if k else model.mean_) / model.weights_
+    peak = 3 * float(values[::7].std() + abs(values[::7].mean()))
+    row, column = divmod(place % (_ROWS * _COLUMNS), _COLUMNS)
+    center = complex(column + 0.5, _TALL * row + 0.54)
+    picture = in_domain(
+        model.alignment_.domain, values, (-peak, peak) if k else GREYS, center, 0.96
+    )
+    return [picture, Text(center + 0.62j, name or str(k or "mean"))]
+
+
+def leading_tiles(model: Eigenfaces) -> list[Layer]:
+    """The mean face and the first eigenfaces, leaving the last place free."""
+    count = min(model.n_components_ + 1, _ROWS * _COLUMNS - 1)
+    return [layer for k in range(count) for layer in tile(model, k, k)]
+
+
+def gallery(key: str, tiles: Sequence[Layer], title: str) -> Panel:
+    """A panel for tiles."""
+    height = _ROWS * _TALL
+    return Panel(key, (0, _COLUMNS, 0, height), tiles, title=title, aspect=_COLUMNS / height, row=1)
+
+
+def error_chart(curves: Sequence[tuple[str, np.ndarray, float]], n: int, most: int) -> Panel:
+    """Each side's name, curve (count + 1j * error) and present error, with a handle at `n`."""
+    at = max(min(n, most), 1)
+    top = 108 * max([0.01, *(curve.imag.max() for _, curve, _ in curves)])
+    layers: list[Layer] = [Lines([[at, at + 1j * top]], width=1, dashed=True)]
+    marks = [complex(at, min(100 * error, top)) for _, _, error in curves]
+    for (name, curve, _), mark, color in zip(curves, marks, (ORANGE, BLUE), strict=False):
+        layers.append(Lines([curve.real + 100j * curve.imag], color, width=2, label=name))
+        layers.append(Points([mark], color, radius=4.5))
+    return Panel(
+        "curve",
+        (0.9, 1.1 * max(most, 2), 0, top),
+        layers,
+        [Handle("n", mark, label="number of eigenfaces", color=BLUE) for mark in marks[1:]],
+        title="Error",
+        axes=Axes("eigenfaces", "error (%)", xlog=True),
+        aspect=1.1,
+        gestures=["click"],
+    )

@@ -1,0 +1,317 @@
+"""Rebuild a face from N eigenfaces, the classical way and the conformal way, side by side."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from .. import datasets
+from ..faces import cache
+from ..faces.alignments import ALIGNMENTS
+from ..faces.eigenfaces import Eigenfaces
+from ..faces.faceset import Face, FaceSet
+from ..faces.photo import Photo
+from ..faces.projection import ORDERS, Projection, ranking
+from ..io.faces import read_faces
+from . import face_panels as panels
+from .base import Report, SceneWidget
+from .landmark_editor import LandmarkEditor
+from .scene import Button, Choice, Control, Layer, Picture, Scene, Slider, Text, Toggle
+from .traits import Derived
+
+_SLIDERS = 4
+
+
+class EigenfaceReconstructor(SceneWidget):
+    """Pick a face, and slide the number of eigenfaces that rebuild it under two alignments.
+
+    Parameters
+    ----------
+    faces : FaceSet, folder or LandmarkEditor, optional
+        The training faces. By default, the ORL set. Models of the same faces are fitted once.
+    guest : (image, landmarks) or LandmarkEditor, optional
+        A photo to rebuild that is not among them. An editor is followed as its points move.
+
+    Attributes
+    ----------
+    index : int
+        The face shown. Setting it puts the guest aside.
+    n : int
+        How many eigenfaces are used.
+    order : {"eigenvalue", "magnitude"}
+    baseline, alignment : str
+        The alignments on the left and on the right. See `Eigenfaces`.
+    view : {"photo", "disc"}
+    leave_out : bool
+        Fit the alignment and the eigenfaces without any photo of this person.
+    shifts : tuple of float
+        What is added to the leading coefficients, in standard deviations.
+    errors : (float, float)
+        Equation (46) for the two reconstructions. Read-only, and can be observed.
+    models : (Eigenfaces, Eigenfaces)
+
+    Examples
+    --------
+    >>> widget = EigenfaceReconstructor(datasets.faces()[::10], n=10)
+    >>> widget
+    EigenfaceReconstructor(s1/1, 10 eigenfaces, frame and conformal)
+    >>> classical, conformal = widget.errors
+    >>> conformal < classical
+    True
+    """
+
+    index = traitlets.Int(0)
+    n = traitlets.Int(30, min=0)
+    order = traitlets.Enum(ORDERS, "eigenvalue")
+    baseline = traitlets.Enum(list(ALIGNMENTS), "frame")
+    alignment = traitlets.Enum(list(ALIGNMENTS), "conformal")
+    view = traitlets.Enum(["photo", "disc"], "photo")
+    leave_out = traitlets.Bool(False)
+    shifts = traitlets.Any((0.0,) * _SLIDERS)
+    guest = traitlets.Any()
+    show_guest = traitlets.Bool(False)
+
+    def __init__(self, faces: Any = None, guest: Any = None, **traits: Any) -> None:
+        if isinstance(faces, str | os.PathLike):
+            faces = read_faces(faces)
+        faces = faces.faces if isinstance(faces, LandmarkEditor) else faces
+        if not (faces is None or (isinstance(faces, FaceSet) and len(faces))):
+            raise ValueError(
+                "faces must be a FaceSet with some photos, a folder or a LandmarkEditor."
+            )
+        self._faces: FaceSet = datasets.faces() if faces is None else faces[:]
+        self._guest: Face | None = None
+        self._unfollow: Any = lambda: None
+        self._fitting: Any = None
+        self._settled: dict[int, Projection] = {}
+        super().__init__(**traits, guest=guest)
+        self._fit()
+
+    @property
+    def faces(self) -> FaceSet:
+        """The training faces."""
+        return self._faces
+
+    @property
+    def models(self) -> tuple[Eigenfaces, ...]:
+        """The models on the left and on the right."""
+        return self._fit()
+
+    @Derived
+    def errors(self) -> tuple[float, ...]:
+        """Equation (46) for the reconstructions on the left and on the right."""
+        return tuple(self._rebuilt(side, model)[2] for side, model in enumerate(self.models))
+
+    def describe(self) -> str:
+        return f"{self._face.name}, {self.n} eigenfaces, {self.baseline} and {self.alignment}"
+
+    def move(self, handle: Any, point: complex) -> None:
+        """Drag the marker along the error curve."""
+        self.n = max(round(point.real), 0)
+
+    def click(self, panel: str, point: complex) -> None:
+        self.move(None, point)
+
+    def reset(self) -> None:
+        """Give the leading coefficients their own values again."""
+        self.shifts = ()
+
+    def close(self) -> None:
+        getattr(self, "_unfollow", lambda: None)()
+        super().close()
+
+    # State
+
+    @traitlets.validate("index")
+    def _check_index(self, proposal: Any) -> int:
+        if not 0 <= proposal.value < (count := len(self._faces)):
+            raise traitlets.TraitError(
+                f"index must be from 0 to {count - 1}, not {proposal.value}."
+            )
+        self.show_guest = False
+        return proposal.value
+
+    @traitlets.validate("leave_out")
+    def _check_leave_out(self, proposal: Any) -> bool:
+        if proposal.value and len(set(self._faces.labels.tolist())) < 2:
+            raise traitlets.TraitError("All photos show one person, so nobody would be left.")
+        return proposal.value
+
+    @traitlets.validate("shifts")
+    def _check_shifts(self, proposal: Any) -> tuple[float, ...]:
+        shifts = np.asarray(proposal.value)
+        if shifts.ndim != 1 or shifts.dtype.kind not in "iuf" or not np.isfinite(shifts).all():
+            raise traitlets.TraitError("shifts must be a list of numbers, such as (2, 0, -1).")
+        return (*shifts.astype(float).tolist(), *[0.0] * (_SLIDERS - len(shifts)))
+
+    @traitlets.validate("guest")
+    def _check_guest(self, proposal: Any) -> Any:
+        guest = proposal.value
+        face = guest.face if isinstance(guest, LandmarkEditor) else guest
+        if face is not None and not isinstance(face, Face):
+            if not (isinstance(face, tuple | list) and len(face) == 2):
+                raise traitlets.TraitError("guest must be (image, landmarks) or a LandmarkEditor.")
+            face = FaceSet([face[0]], [face[1]], names=["your photo"])[0]
+        self._unfollow()
+        self._guest, self.show_guest = face, face is not None
+        if isinstance(guest, LandmarkEditor):
+            me = weakref.ref(self)
+
+            def follow(change: Any) -> None:
+                if change.new and (widget := me()):
+                    widget._guest, widget.show_guest = change.new, True
+                    widget.refresh()
+
+            guest.observe(follow, "face")
+            self._unfollow = weakref.finalize(self, guest.unobserve, follow, "face")
+        self.refresh()
+        return guest
+
+    @property
+    def _face(self) -> Face:
+        if self.show_guest and self._guest:
+            return self._guest
+        return self.memo("face", (self.index,), lambda: self._faces[self.index])
+
+    @property
+    def _wanted(self) -> tuple[tuple[str, Any], ...]:
+        """Each side's alignment, and who is left out."""
+        without = self._face.label if self.leave_out and self._face is not self._guest else None
+        return (self.baseline, without), (self.alignment, without)
+
+    def _fit(self) -> tuple[Eigenfaces, ...]:
+        wanted = self._wanted
+        return self.memo(
+            "models", wanted, lambda: tuple(cache.fitted(self._faces, *want) for want in wanted)
+        )
+
+    def _at_hand(self) -> tuple[Eigenfaces, ...]:
+        """The models, or none while they are being fitted in the background."""
+        wanted = self._wanted
+        held = self._memos.get("models", [None])[0] == wanted
+        if held or all(cache.cached(self._faces, *want) for want in wanted):
+            if self._fitting:
+                self._fitting = None
+                self.background(None)
+            return self._fit()
+
+        def job(report: Report) -> None:
+            models = [cache.fitted(self._faces, *want, report) for want in wanted]
+            self._memos["models"] = wanted, tuple(models)
+
+        if self._fitting != wanted and not self.draft:
+            self._fitting = wanted
+            self.background(job)
+        return ()
+
+    def _rebuilt(self, side: int, model: Eigenfaces) -> tuple[Projection, np.ndarray, float]:
+        """The face's projection, its reconstruction as a vector, and the error."""
+        face = self._face
+        projection = self.memo(
+            f"projection {side}",
+            (model, face.image, face.landmarks),
+            lambda: model.project(self._photo, face.landmarks, closeup=True),
+        )
+
+        def rebuild() -> tuple[Projection, np.ndarray, float]:
+            vector = projection.rebuild(self.n, self.order, self.shifts)
+            return projection, vector, projection.error(vector)
+
+        return self.memo(f"rebuilt {side}", (projection, self.n, self.order, self.shifts), rebuild)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        self._fit()
+        return super()._repr_mimebundle_(**kwargs)
+
+    # The scene
+
+    def scene(self) -> Scene:
+        face, models = self._face, self._at_hand()
+        original = self.memo(
+            "original",
+            (face.image, face.landmarks),
+            lambda: Picture(*self._photo.view(face.landmarks, 320), limits=panels.GREYS),
+        )
+        bounds = original.extent if self.view == "photo" else None
+        faces, galleries, curves = [], [], []
+        for side, key in enumerate(("baseline", "alignment")):
+            title = panels.TITLES[getattr(self, key)]
+            layer: Layer = Text(0, "Fitting…")
+            caption, tiles = "…", []
+            if models:
+                model, domain = models[side], models[side].alignment_.domain
+                projection, vector, error = self._rebuilt(side, model)
+                if self.view == "photo":
+                    layer = panels.on_photo(model, projection, vector)
+                else:
+                    layer = panels.in_domain(domain, vector / model.weights_)
+                    original = panels.in_domain(domain, projection.vector / model.weights_)
+                caption, tiles = f"error {error:.1%}", self._tiles(side, model, projection)
+                curves.append((title, self._curve(side, model, projection), error))
+            faces.append(panels.portrait(key, layer, title, caption, bounds if models else None))
+            galleries.append(
+                panels.gallery(f"{key} gallery", tiles, f"{title}: mean and eigenfaces")
+            )
+        most = max((model.n_components_ for model in models), default=len(self._faces) - 1)
+        among = "not among" if face is self._guest or self.leave_out else "among"
+        return Scene(
+            [
+                panels.portrait("original", original, "Original", face.name, bounds),
+                *faces,
+                panels.error_chart(curves, self.n, most),
+                *galleries,
+            ],
+            self._controls(most),
+            hint="Slide the number of eigenfaces, or drag the marker along the error curve.",
+            status=f"This photo is {among} those fitted. Both errors are taken on its oval.",
+            warning=""
+            if most
+            else "One photo has no eigenfaces. Pass it as guest= to use others'.",
+        )
+
+    @property
+    def _photo(self) -> Photo:
+        return self.memo("photo", (self._face.image,), lambda: Photo(self._face.image))
+
+    def _curve(self, side: int, model: Eigenfaces, face: Projection) -> np.ndarray:
+        if not self.draft:
+            self._settled[side] = face
+        points = 24 if face is self._settled.get(side) else 4  # few while the face slider moves
+        counts = np.geomspace(1, max(model.n_components_, 2), points).round().astype(int)
+        return self.memo(
+            f"curve {side}",
+            (face, self.order, points),
+            lambda: counts + 1j * face.errors(counts, self.order),
+        )
+
+    def _tiles(self, side: int, model: Eigenfaces, face: Projection) -> list[Layer]:
+        tiles = self.memo(f"tiles {side}", (model,), lambda: panels.leading_tiles(model))
+        last = ranking(face.coefficients, self.order)[: self.n][-1:] + 1
+        return tiles + [x for k in last.tolist() for x in panels.tile(model, k, -1, f"last: {k}")]
+
+    def _controls(self, most: int) -> list[Control]:
+        count, several = len(self._faces), (self._faces.labels != self._faces.labels[0]).any()
+        return [
+            Slider("index", "Face", 0, count - 1, text=f"{self.index + 1} of {count}"),
+            Slider("n", "Eigenfaces", 0, most, text=str(min(self.n, most))),
+            Choice("order", "Order by", ORDERS),
+            *([Toggle("show_guest", "Your photo")] if self._guest else []),
+            Choice("baseline", "Left", panels.TITLES, row=1),
+            Choice("alignment", "Right", panels.TITLES, row=1),
+            Choice("view", "View", ["photo", "disc"], row=1),
+            Toggle("leave_out", "Leave this person out", enabled=bool(several), row=1),
+            *map(self._shift_slider, range(min(_SLIDERS, most))),
+            Button("reset", "Reset", enabled=any(self.shifts), row=2),
+        ]
+
+    def _shift_slider(self, k: int) -> Slider:
+        def action(value: float) -> None:
+            self.shifts = (*self.shifts[:k], value, *self.shifts[k + 1 :])
+
+        name, label, now = f"shift {k}", f"a{'₁₂₃₄'[k]}", self.shifts[k]
+        tip, text = f"Add standard deviations of eigenface {k + 1}", f"{now:+.1f}σ"
+        return Slider(name, label, -3, 3, 0.1, text, value=now, action=action, tip=tip, row=2)
