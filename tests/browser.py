@@ -134,7 +134,8 @@ class Notebook:
         """Wait for the page to reach its kernel, as after a reload."""
         self.page.wait_for_function(
             """() => window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel
-                ?.connectionStatus === "connected" && !document.querySelector("#jupyterlab-splash")"""
+                ?.connectionStatus === "connected"
+                && !document.querySelector("#jupyterlab-splash")"""
         )
 
     def run(self, *cells, wait=".cw-panel:not([data-frame='0'])"):

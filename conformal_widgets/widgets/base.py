@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import difflib
 import inspect
-import io
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.resources import files
@@ -17,8 +16,8 @@ import anywidget
 import numpy as np
 import traitlets
 
-from . import wire
-from .scene import Button, Choice, Control, Download, Panel, Scene, Slider, Upload
+from .scene import Download, Scene
+from .stream import Stream
 from .traits import Derived, SettingError, same
 
 if TYPE_CHECKING:
@@ -85,10 +84,7 @@ class SceneWidget(anywidget.AnyWidget):
         self._memos: dict[str, tuple[Any, Any]] = {}
         self._observed: dict[str, Any] = {}
         self._clients: set[str] = set()
-        self._shown = Scene([])
-        self._layout: dict[str, Any] = {}
-        self._layers: dict[str, wire.Encoded] = {}
-        self._upload = io.BytesIO()
+        self._stream, self._failure = Stream(), ""
         self._live: Any = None
         self._job: Callable[[Report], None] | None = None
         self._worker: threading.Thread | None = None
@@ -233,31 +229,10 @@ class SceneWidget(anywidget.AnyWidget):
             self.set_trait("problem", explain(error))
 
     def _receive(self, event: dict[str, Any], buffers: list[memoryview]) -> None:
-        start, kind, download = time.perf_counter(), event.get("type"), None
+        """Answer every event, whatever happens, or the browser would wait for it."""
+        start, download = time.perf_counter(), None
         with batch(), self._guard():
-            if kind == "hello":
-                self._clients.add(event["client"])
-                self._layout, self._layers = {}, {}
-                self.resolution = event.get("resolution", self.resolution)
-                if self._draft:  # the page was reloaded in the middle of a drag
-                    self._draft = False
-                    self.settle()
-                self.refresh()
-            elif kind == "bye":
-                self._clients.discard(event["client"])
-            elif kind == "resize":
-                self.resolution = event["resolution"]
-            elif kind == "hover":
-                panel = self._panel(event)
-                at = event["at"] and complex(wire.from_browser(event["at"], panel)[0])
-                self.hover(panel.key, at)
-                self.refresh()
-            elif kind == "chunk":
-                self._upload.truncate(self._upload.seek(event["offset"]))
-                self._upload.write(buffers[0])
-            else:
-                with self.gesture(draft=bool(event.get("draft"))):
-                    download = self._operate(event) if kind == "control" else self._point(event)
+            download = self._dispatch(event, buffers)
         reply = {"client": event.get("client"), "ack": event.get("id")}
         reply["cost"] = 1000 * (time.perf_counter() - start)
         if isinstance(download, Download):
@@ -265,42 +240,29 @@ class SceneWidget(anywidget.AnyWidget):
         else:
             self.send(reply)
 
-    def _panel(self, event: dict[str, Any]) -> Panel:
-        return {panel.key: panel for panel in self._shown.panels}[event["panel"]]
-
-    def _point(self, event: dict[str, Any]) -> None:
-        panel, kind = self._panel(event), event["type"]
-        points = wire.from_browser(event.get("at", ()), panel)
-        keys: dict[str, Hashable] = {repr(handle.key): handle.key for handle in panel.handles}
-        if kind == "click":
-            self.click(panel.key, complex(points[0]))
-        elif kind == "sketch":
-            self.sketch(panel.key, points)
-        elif event["handle"] in keys:  # else it was deleted while this event was on its way
-            key = keys[event["handle"]]
-            if kind == "move":
-                self.move(key, complex(points[0]))
-            else:
-                {"delete": self.delete, "toggle": self.toggle}[kind](key)
-
-    def _operate(self, event: dict[str, Any]) -> Download | None:
-        control = {control.name: control for control in self._shown.controls}[event["name"]]
-        value = event.get("value")
-        if isinstance(control, Button):
-            return (control.action or getattr(self, control.name))()
-        if isinstance(control, Upload):
-            file, self._upload = self._upload, io.BytesIO()
-            file.name = value
-            file.seek(0)
-            return (control.action or getattr(self, control.name))(file)
-        if isinstance(control, Choice):
-            value = list(control.options)[event["value"]]
-        elif isinstance(control, Slider):
-            whole = isinstance(control.low + control.step, int | np.integer)
-            value = round(event["value"]) if whole else float(event["value"])
-        if control.action:
-            return control.action(value)
-        setattr(self, control.name, value)
+    def _dispatch(self, event: dict[str, Any], buffers: list[memoryview]) -> Download | None:
+        kind, stream = event["type"], self._stream
+        if kind in ("hello", "bye") and self._draft:  # the page went away during a drag
+            self._draft = False
+            self.settle()
+        if kind == "hello":
+            self._clients.add(event["client"])
+            stream.restart()
+            self.refresh()
+        elif kind == "bye":
+            self._clients.discard(event["client"])
+        elif kind == "resize":
+            self.resolution = event["resolution"]
+        elif kind == "chunk":
+            stream.add_chunk(event["offset"], buffers[0])
+        elif kind == "hover":
+            stream.point(self, event)
+            self.refresh()
+        else:
+            with self.gesture(draft=bool(event.get("draft"))):
+                if kind == "control":
+                    return stream.operate(self, event)
+                stream.point(self, event)
         return None
 
     # Painting
@@ -310,10 +272,9 @@ class SceneWidget(anywidget.AnyWidget):
             with self._guard():
                 self._announce()
         if self._clients:
-            before = self._layout, self._layers
             self._encode()
-            if self._layout != before[0]:
-                self.send(*self._pack(self._layers.keys() - before[1].keys()))
+            if frame := self._stream.next_frame():
+                self.send(*frame)
         if self._live:
             with self._guard():
                 self._live.follow()
@@ -325,43 +286,21 @@ class SceneWidget(anywidget.AnyWidget):
                 change = {"name": name, "old": old, "new": new, "owner": self, "type": "change"}
                 self.notify_change(traitlets.Bunch(change))
 
-    def _value(self, control: Control) -> Any:
-        bound = not (control.action or isinstance(control, Button | Upload))
-        return getattr(self, control.name) if bound else control.value
-
     def _encode(self) -> None:
-        layout = {"panels": [], "controls": []} | self._layout
-        with self._guard():
-            scene, layers = self.scene(), {}
-            for panel in scene.panels:
-                for layer in panel.layers:
-                    name = wire.layer_id(layer, panel)
-                    kept = self._layers.get(name)
-                    layers[name] = kept or wire.encode_layer(layer, panel, self.draft)
-            layout = {
-                "panels": [wire.encode_panel(panel) for panel in scene.panels],
-                "controls": [wire.encode_control(c, self._value(c)) for c in scene.controls],
-            }
-            self._shown, self._layers = scene, layers
-        self._layout = layout | {
-            "hint": self._shown.hint,
-            "status": self._shown.status,
-            "problem": self.problem or self._shown.warning,
-            "progress": self._progress,
-        }
-
-    def _pack(self, names: Any) -> tuple[dict[str, Any], list[bytes]]:
-        layers: dict[str, Any] = {}
-        buffers: list[bytes] = []
-        for name in names:
-            style, data = self._layers[name]
-            layers[name] = style | {"buffer": len(buffers)}
-            buffers += data
-        return {"layout": self._layout, "layers": layers}, buffers
+        failure = ""
+        try:
+            self._stream.encode(self)
+        except Exception as error:
+            failure = explain(error)
+        if failure or self.problem == self._failure:
+            self.set_trait("problem", failure)
+        self._failure = failure
+        self._stream.annotate(self.problem, self._progress)
 
     def _whole_frame(self) -> list[Any] | None:
         with _LOCK:
-            return list(self._pack(self._layers)) if self._layout else None
+            stream = self._stream
+            return list(stream.frame(stream.layers)) if "hint" in stream.layout else None
 
     def figure(self) -> Figure:
         """A matplotlib figure of what the widget shows, to ``savefig`` as PNG, SVG or PDF.
@@ -389,8 +328,8 @@ class SceneWidget(anywidget.AnyWidget):
             self._repaint() if self._clients else self._encode()
             self.send_state("_frame")
             data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-            if self._shown.panels:
-                data["image/png"] = snapshot(self._shown)
+            if self._stream.scene.panels:
+                data["image/png"] = snapshot(self._stream.scene)
         return data, metadata
 
     def open(self) -> None:
@@ -436,6 +375,8 @@ class SceneWidget(anywidget.AnyWidget):
             return super().__setattr__(name, value)
         try:
             with batch():
+                if self._ready and len(_batches) == 1:  # an assignment by the user
+                    self.set_trait("problem", "")
                 super().__setattr__(name, value.item() if isinstance(value, np.generic) else value)
         except traitlets.TraitError as error:
             raise SettingError(str(error)) from None

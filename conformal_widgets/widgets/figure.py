@@ -7,7 +7,7 @@ import io
 import sys
 import textwrap
 from collections import deque
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -22,16 +22,15 @@ from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 from PIL import Image
 
+from .base import SceneWidget, batch
 from .colors import shade
 from .scene import Handle, Layer, Lines, Panel, Picture, Points, Scene, Text
 from .wire import digest
 
-if TYPE_CHECKING:
-    from .base import SceneWidget
-
 _PT = 0.72  # points to a screen pixel
 _WIDTH, _TALLEST, _GAP, _LINE = 9.0, 4.2, 0.12, 0.17  # inches
 _MARKERS = {"dot": "o", "ring": "o", "cross": "x", "round": "o", "square": "s", "diamond": "D"}
+_BY_HAND: Any = "none"  # no layout engine, whatever rcParams say
 _REACH = 12  # pixels within which a press takes a handle
 _LIVE_LIMIT = 20  # ipywidgets never frees a canvas, so the oldest are closed
 _live_figures: deque[LiveFigure] = deque()
@@ -87,7 +86,9 @@ def _draw_layer(ax: Axes, layer: Layer) -> Artist:
             image.set_clip_box(ax.bbox)
         return image
     if isinstance(layer, Text):
-        text = ax.text(*_xy(layer.point)[0], layer.text, ha="center", va="center", size=9)
+        text = ax.text(
+            layer.point.real, layer.point.imag, layer.text, ha="center", va="center", size=9
+        )
         text.set(color=_color(layer.color), parse_math=False, clip_on=True)
         return text
     if isinstance(layer, Points):
@@ -267,10 +268,8 @@ class LiveFigure(SceneFigure):
     def draw(self, renderer: Any) -> None:
         if self._behind:
             self._behind = False
-            with self._widget.gesture(draft=self._widget.draft):
+            with batch(), self._widget._guard():
                 self.paint(self._widget.scene())
-                live, self._widget._live = self._widget._live, None
-            self._widget._live = live
         super().draw(renderer)
 
     def _ipython_display_(self) -> None:
@@ -323,7 +322,7 @@ def _to_data(ax: Axes, pixels: list[complex]) -> np.ndarray:
 
 
 def _still(scene: Scene, dpi: float = 100) -> SceneFigure:
-    figure = SceneFigure(dpi=dpi, layout="none")
+    figure = SceneFigure(dpi=dpi, layout=_BY_HAND)
     FigureCanvasAgg(figure)
     figure.paint(scene)
     return figure
@@ -335,7 +334,7 @@ def figure_of(widget: SceneWidget) -> Figure:
     if backend != "widget" and "ipympl" not in backend:
         return _still(widget.scene())
     if widget._live is None:
-        figure = LiveFigure(dpi=100, layout="none")
+        figure = LiveFigure(dpi=100, layout=_BY_HAND)
         figure.paint(widget.scene())
         figure.attach(widget)
         widget._live = figure
@@ -348,5 +347,8 @@ def snapshot(scene: Scene) -> str:
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     file = io.BytesIO()
-    image.quantize(256, Image.Quantize.FASTOCTREE).save(file, "PNG")
+    palette = image.resize((160, 100), Image.Resampling.NEAREST).quantize(244, kmeans=1)
+    colors = (palette.getpalette() or [])[: 3 * 244]
+    palette.putpalette(colors + [round(v) for v in np.linspace(0, 255, 12) for _ in "rgb"])
+    image.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "PNG")
     return base64.b64encode(file.getvalue()).decode()

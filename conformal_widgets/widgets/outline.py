@@ -214,7 +214,8 @@ class OutlineWidget(SceneWidget):
         curve = getattr(curve, edit)(int(index), *arguments)
         if part == "hole" and len(curve.points) < 3:
             curve = None
-        self._sheet.edit(drawing._replace(**{part: curve}), self._draft)
+        changed: dict[str, Any] = {part: curve}
+        self._sheet.edit(drawing._replace(**changed), self._draft)
 
     def move(self, handle: Any, point: complex) -> None:
         """Move a handle."""
@@ -264,6 +265,7 @@ class OutlineWidget(SceneWidget):
 
     def _replace(self, drawing: Drawing) -> None:
         self._sheet.placing = False
+        self._sheet.shapes += 1
         self._sheet.edit(drawing)
 
     def clear(self) -> None:

@@ -59,6 +59,8 @@ class Sheet:
         The last drawing that bounded a region, or None if there are too few points.
     placing
         Whether clicks add points in order, as they do on an empty sheet.
+    shapes
+        Counts the times that the outline has been replaced, not just edited.
     file
         Where every change is saved, if anywhere.
     """
@@ -69,7 +71,7 @@ class Sheet:
         self.fault: BoundaryError | None = None
         self.backdrop: Backdrop | None = None
         self.y_down = self.dragging = False
-        self.placing = True
+        self.placing, self.shapes = True, 0
         self.file: str | os.PathLike[str] | None = None
         self.past: deque[Drawing] = deque(maxlen=HISTORY)
         self.future: list[Drawing] = []
@@ -126,7 +128,7 @@ class Sheet:
             unfinished = len(drawing.outline.points) < 3
             self.fault = None if unfinished else error.with_traceback(None)
             if unfinished:
-                self.good, self.placing = None, True
+                self.good, self.placing, self.shapes = None, True, self.shapes + 1
         else:
             b, center = drawing.outline.boundary, drawing.center
             if center is not None and not is_well_inside(b, center):

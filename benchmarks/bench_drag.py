@@ -1,0 +1,164 @@
+"""Frames painted each second during a drag, in real JupyterLab and Chromium.
+
+The peer is an ipympl figure used the ordinary way: two pictures, a handle, and ``draw_idle`` on
+every motion event. It is handed its second picture for free, while the widgets solve and warp.
+"""
+
+import asyncio
+import cmath
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from tests.browser import CHROMIUM, NO_CHROMIUM, Notebook, chromium, jupyter
+
+from .timing import table
+
+SECONDS, REPEAT, ROUND_TRIP = 2.5, 2, 0.080
+
+IPYMPL = """%matplotlib widget
+import matplotlib.pyplot as plt
+photo = cw.datasets.photo()[:512]
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+left.imshow(photo)
+picture = right.imshow(photo[::2, ::2])
+(handle,) = left.plot(256, 256, "o")
+
+def follow(event):
+    if event.button and event.inaxes is left:
+        handle.set_data([event.xdata], [event.ydata])
+        picture.set_data(np.roll(photo[::2, ::2], int(event.xdata), axis=1))
+        figure.canvas.draw_idle()
+
+figure.canvas.mpl_connect("motion_notify_event", follow);"""
+
+# ipympl paints each frame that arrives with one drawImage of an <img>.
+COUNT_IPYMPL = """() => {
+    const { prototype } = CanvasRenderingContext2D, { drawImage } = prototype;
+    window.painted = 0;
+    prototype.drawImage = function (image, ...rest) {
+        window.painted += image instanceof HTMLImageElement;
+        return drawImage.call(this, image, ...rest);
+    };
+}"""
+
+LARGE = "np.tile(cw.datasets.photo().repeat(4, 0).repeat(4, 1), (2, 3, 1))[:4000, :6000]"
+# What to open, and the slider to move, if it is not the first handle.
+CASES = [
+    ("MapExplorer, 24-megapixel photo", f"cw.MapExplorer(image={LARGE})", None),
+    ("MapExplorer, square", "w = cw.MapExplorer(); w.preset('square'); w", None),
+    ("MapExplorer, strip", "cw.MapExplorer(target='strip')", None),
+    ("MapExplorer, rectangle", "cw.MapExplorer(target='rectangle')", None),
+    ("MapExplorer, exterior", "cw.MapExplorer(target='exterior')", None),
+    ("MapExplorer, ring", "w = cw.MapExplorer(target='annulus'); w.add_hole(); w", None),
+    ("MapExplorer, distance layer", "cw.MapExplorer(layer='distance')", None),
+    ("MapExplorer, grid density", "cw.MapExplorer()", "density"),
+    ("BoundaryDrawer", "cw.BoundaryDrawer()", None),
+    ("ZeroCrossingComparator", "cw.ZeroCrossingComparator()", None),
+    ("ZeroCrossingComparator, sigma", "cw.ZeroCrossingComparator()", "sigma"),
+    ("EigenfaceReconstructor, N", "w = cw.EigenfaceReconstructor(); w.figure(); w", "n"),
+    ("LandmarkEditor", "cw.LandmarkEditor(cw.datasets.faces())", None),
+    ("MethodComparator", "cw.MethodComparator()", None),
+]
+
+
+@contextmanager
+def slow_link(server, round_trip):
+    """The same server, behind a relay on loopback that delays each direction."""
+
+    async def carry(reader, writer):
+        loop, queue = asyncio.get_running_loop(), asyncio.Queue()
+
+        async def deliver():
+            while True:
+                due, data = await queue.get()
+                await asyncio.sleep(due - loop.time())
+                if not data:
+                    return writer.close()
+                writer.write(data)
+
+        delivery = asyncio.create_task(deliver())
+        with suppress(ConnectionError):
+            while data := await reader.read(1 << 20):
+                queue.put_nowait((loop.time() + round_trip / 2, data))
+        queue.put_nowait((loop.time() + round_trip / 2, b""))
+        await delivery
+
+    async def connect(reader, writer):
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", server.port)
+        with suppress(asyncio.CancelledError):
+            await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
+
+    with asyncio.Runner() as runner:
+        relay, loop = runner.run(asyncio.start_server(connect, "127.0.0.1")), runner.get_loop()
+        thread = threading.Thread(target=loop.run_forever)
+        thread.start()
+        try:
+            yield replace(server, port=relay.sockets[0].getsockname()[1])
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            relay.close()
+
+
+def drag(notebook, element, count, radius=20, x=0.5):
+    """The best rate while the mouse circles at 60 moves a second, and the wait after release."""
+    mouse, results = notebook.page.mouse, []
+    for _ in range(REPEAT):
+        origin = complex(*notebook.place(element, x))
+        mouse.move(origin.real, origin.imag)
+        mouse.down()
+        start, first = time.perf_counter(), count()
+        while (elapsed := time.perf_counter() - start) < SECONDS:
+            place = origin + radius * 1j * (1 - cmath.exp(4j * cmath.pi * elapsed / SECONDS))
+            mouse.move(place.real, place.imag)
+            time.sleep(max(0, start + elapsed + 1 / 60 - time.perf_counter()))
+        rate = (count() - first) / (time.perf_counter() - start)
+        start = time.perf_counter()
+        mouse.up()
+        notebook.settle()
+        results.append((rate, time.perf_counter() - start))
+    return max(results)
+
+
+def drag_widget(notebook, code, slider=None):
+    notebook.run(code)
+    element = notebook.control(slider) if slider else notebook.handles.first
+    panels = range(notebook.panels.count())
+    before = [notebook.frames(k) for k in panels]
+    notebook.drag(element, 10, 5)
+    last = max(k for k in panels if notebook.frames(k) > before[k])  # the last that follows
+    return drag(notebook, element, lambda: notebook.frames(last), 45 if slider else 20)
+
+
+def drag_ipympl(notebook):
+    canvas = ".jupyter-matplotlib-canvas-div"
+    notebook.page.evaluate(COUNT_IPYMPL)
+    notebook.run(IPYMPL, wait=canvas)
+    notebook.page.wait_for_function("painted > 0")
+    element = notebook.page.locator(canvas)
+    return drag(notebook, element, lambda: notebook.page.evaluate("painted"), x=0.3)[0]
+
+
+def run():
+    if CHROMIUM is None:
+        return print(NO_CHROMIUM)
+    with jupyter() as server, chromium() as browser:
+        notebook = Notebook(server, browser)
+        local = drag_widget(notebook, "cw.MapExplorer()")
+        with slow_link(server, ROUND_TRIP) as distant:
+            far = Notebook(distant, browser)
+            delayed = drag_widget(far, "cw.MapExplorer()")
+            far.close()
+        others = [(name, *drag_widget(notebook, *case)) for name, *case in CASES]
+        peer = drag_ipympl(notebook)
+    rows = [("MapExplorer", *local), ("MapExplorer, 80 ms round trip", *delayed), *others]
+    table(
+        ["Drag", "Frames/s", "Against ipympl", "Against the explorer", "Exact after release"],
+        [("ipympl, two pictures", f"{peer:.1f}", "1.0x", f"{peer / local[0]:.0%}", "")]
+        + [
+            (name, f"{rate:.1f}", f"{rate / peer:.1f}x", f"{rate / local[0]:.0%}", f"{lag:.2f} s")
+            for name, rate, lag in rows
+        ],
+    )

@@ -1,0 +1,124 @@
+"""Pictures of a map itself: how it moves points, changes areas and turns (section 4.4)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.points import Array
+from ..maps import ConformalMap
+from ..maps.domains import Bounds, Domain, Frame, Size
+from .distance import distance_transform
+from .pyramid import Pyramid
+from .tiles import coordinates
+
+
+class Samples(NamedTuple):
+    """A map at each pixel of `frame`: z, w = f(z) and |f'(z)|. What is not known is NaN."""
+
+    frame: Frame
+    z: Array
+    w: Array
+    stretch: Array
+
+
+def edges(frame: Frame) -> Bounds:
+    """The outer edges of a frame's pixels."""
+    corner, (rows, columns) = frame.origin - frame.step * (0.5 + 0.5j), frame.shape
+    x, y = corner.real, corner.imag
+    return x, x + columns * frame.step, y, y + rows * frame.step
+
+
+def covering(domain: Domain, size: Size) -> Frame:
+    """Pixels that just cover a domain, whatever picture it may lie in."""
+    return Domain.frame(domain, size)
+
+
+def over_source(f: ConformalMap, size: Size) -> Samples:
+    """The map on pixels that cover its region."""
+    frame = covering(f.source, size)
+    w, step = coordinates(f, f.source, frame, covering(f.target, size).step / 50)
+    return Samples(frame, frame.points, w, step / frame.step)
+
+
+def over_target(f: ConformalMap, size: Size) -> Samples:
+    """The map on the pixels of a warped picture."""
+    frame = f.target.frame(size)
+    z, step = coordinates(f.inverse, f.target, frame, covering(f.source, size).step / 50)
+    return Samples(frame, z, frame.points, frame.step / step)
+
+
+def _mean_stretch(f: ConformalMap) -> float:
+    """The scale of the similarity that would give the region the target's area."""
+
+    def area(domain: Domain) -> float:
+        inner = [abs((z[:-1].conj() * z[1:]).imag.sum()) / 2 for z in domain.outlines]
+        left, right, low, high = domain.bounds
+        if domain.contains(complex(2 * right - left, 2 * high - low)):  # an exterior
+            inner.insert(0, (right - left) * (high - low))
+        return inner[0] - sum(inner[1:])
+
+    return float(np.sqrt(area(f.target) / area(f.source)))
+
+
+def area_distortion(f: ConformalMap, size: Size | Samples = 512) -> Array:
+    """On the target, how much the map has enlarged areas: |f'|**2, over its mean in the region.
+
+    Its reciprocal is the density that evenly spread points of the region have on the target.
+
+    Examples
+    --------
+    >>> from conformal_widgets import Boundary, disk_map
+    >>> area_distortion(disk_map(Boundary.ellipse(2, 1)), 65)[32, [2, 32, 62]].round(1)
+    array([0.1, 1.4, 0.1])
+    """
+    samples = size if isinstance(size, Samples) else over_target(f, size)
+    return (samples.stretch / _mean_stretch(f)) ** 2
+
+
+def point_density(f: ConformalMap, count: int = 1500) -> tuple[Array, Array]:
+    """About `count` points on a square lattice in the region, and their images (figure 2B).
+
+    Examples
+    --------
+    >>> from conformal_widgets import Boundary, disk_map
+    >>> z, w = point_density(disk_map(Boundary.ellipse(3, 1)))
+    >>> bool(np.mean(abs(w) > 0.9) > 0.5)  # most of a long region lands near the rim
+    True
+    """
+    if not 1 <= count <= 1_000_000:
+        raise ValueError(f"count must be from 1 to 1,000,000 points, not {count!r}.")
+    share = max(f.source.contains(covering(f.source, 48).points).mean(), 0.01)
+    left, right, low, high = f.source.bounds
+    step = np.sqrt(share * (right - left) * (high - low) / count)
+    z = covering(f.source, max(round(max(right - left, high - low) / step), 1)).points.ravel()
+    w = f(z)
+    return z[np.isfinite(w)], w[np.isfinite(w)]
+
+
+def phase_portrait(w: Array) -> Array:
+    """RGB in [0, 1] for complex values: hue for the angle, and shading that steps with log |w|.
+
+    The steps of angle and of modulus are equal, so a conformal map shows small squares.
+    Colour a region by ``phase_portrait(f(z))``. NaN stays NaN.
+
+    >>> phase_portrait(np.array([1.01 + 0.01j])).round(1)
+    array([[0.7, 0.2, 0.2]], dtype=float32)
+    """
+    w = np.asarray(w, np.complex64)
+    with np.errstate(all="ignore"):
+        turn, rise = np.angle(w), np.log(np.abs(w))
+        steps = np.float32(16 / (2 * np.pi))
+        shade = (0.84 + 0.16 * _fraction(steps * turn)) * (0.84 + 0.16 * _fraction(steps * rise))
+    channels = [(0.62 + 0.38 * np.cos(turn - 2 * np.pi * k / 3)) * shade for k in range(3)]
+    return np.stack(channels, axis=-1)
+
+
+def _fraction(x: Array) -> Array:
+    return x - np.floor(x)
+
+
+def depth(source: Samples, target: Samples) -> tuple[Array, Array]:
+    """The region's distance transform, and its conformal transformation (figure 2A)."""
+    frame = source.frame
+    distance = (distance_transform(np.isfinite(source.w)) * frame.step).astype(np.float32)
+    return distance, Pyramid(distance).sample((target.z - frame.origin) / frame.step)

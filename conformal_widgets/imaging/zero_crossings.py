@@ -1,0 +1,249 @@
+"""Theorem 1 put to the test: a conformal map keeps the sign of a picture's Laplacian."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from contourpy import contour_generator
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from ..geometry.points import Array
+from ..maps import ConformalMap
+from ..maps.domains import Bounds, Frame, Ring
+from .pyramid import Pyramid, as_picture
+from .tiles import coordinates
+
+MAX_SIZE = 4096
+_FLAT = 1e-7  # a Laplacian below this share of the picture's range, over sigma**2, has no sign
+_TWIST = 1.2  # radians by which the warp that is not conformal turns the centre
+
+
+def laplacian(values: Array) -> Array:
+    """Equation (33) by second differences, in pixels. NaN along the edge."""
+    out = np.full(values.shape, np.nan)
+    out[1:-1, 1:-1] = values[2:, 1:-1] + values[:-2, 1:-1] + values[1:-1, 2:] + values[1:-1, :-2]
+    out[1:-1, 1:-1] -= 4 * values[1:-1, 1:-1]
+    return out
+
+
+def _zero_lines(values: Array, frame: Frame) -> Array:
+    """Where the values change sign: polylines in one array, with NaN between them."""
+    if min(values.shape) < 2:
+        return np.zeros(0, complex)
+    (xy,) = contour_generator(z=values, line_type="ChunkCombinedNan").lines(0)[0]
+    return np.zeros(0, complex) if xy is None else frame.origin + frame.step * (xy @ [1, 1j])
+
+
+def _swirl(w: Array, twist: float) -> Array:
+    """Turn each circle by its own angle. Areas are kept, but angles are not."""
+    return w * np.exp(1j * twist * (1 - np.abs(w) ** 2)) if twist else w
+
+
+class Smoothed:
+    """A picture's brightness after Gaussian smoothing, scaled to a range of 1, and its Laplacian.
+
+    Pass one to `compare_zero_crossings` in place of the picture to reuse it for many maps.
+    Only the part within `bounds` is prepared, if they are given.
+    """
+
+    def __init__(self, image: ArrayLike, sigma: float, bounds: Bounds | None = None) -> None:
+        picture = np.atleast_3d(as_picture(image))
+        if not 0 < sigma <= max(picture.shape):
+            raise ValueError(
+                f"sigma must be a positive number of pixels, less than the picture, not {sigma!r}."
+            )
+        left = top = 0
+        if bounds:
+            reach = (5 * sigma + 8) * np.array([-1, 1, -1, 1])
+            left, right, top, bottom = np.add(bounds, reach).clip(0, 1e9).astype(int)
+            picture = picture[top:bottom, left:right]
+        if min(picture.shape[:2]) < 4:
+            raise ValueError("The region lies outside the picture. x is the column, y the row.")
+        # A large picture under a wide Gaussian is averaged in blocks first, as part of the blur.
+        most = min(sigma / 2, np.sqrt(picture[..., 0].size / 2e5), min(picture.shape[:2]) / 4)
+        block = max(int(most), 1)
+        grey, step = _brightness(picture, block), 1.0 * block
+        if sigma < 1.6 and grey.size < 4e6:  # a narrow one needs samples between the pixels
+            step = 0.5
+            halves = Frame((2 * len(grey) - 1, 2 * grey.shape[1] - 1), 0j, step)
+            grey = Pyramid(grey).sample(halves.points, order=3)
+        known = np.isfinite(grey)
+        rest = np.sqrt(sigma**2 - (block**2 - 1) / 12) / step
+        phi = ndimage.gaussian_filter(np.where(known, grey, 0), rest, truncate=5)
+        if not known.all():
+            weight = ndimage.gaussian_filter(known.astype(float), rest, truncate=5)
+            phi = np.where(known, phi / np.maximum(weight, 1e-9), np.nan)
+        low, high = (grey[known].min(), grey[known].max()) if known.any() else (0, 0)
+        self.sigma = sigma
+        self.frame = Frame(phi.shape, complex(left, top) + (block - 1) * (0.5 + 0.5j), step)
+        self.phi = (phi - low) / (high - low or 1)
+        # Fourth-order differences: the usual ones alone would move the zero-crossings.
+        padded = np.pad(self.phi, 2, "reflect", reflect_type="odd")
+        weights = np.array([-1, 16, -30, 16, -1]) / (12 * step**2)
+        down, across = (ndimage.correlate1d(padded, weights, axis) for axis in (0, 1))
+        self.laplacian = (down + across)[2:-2, 2:-2]
+        self._pyramid = Pyramid(np.dstack([self.phi, self.laplacian]))
+
+    def at(self, z: Array) -> tuple[Array, Array]:
+        """The smoothed picture and its Laplacian at any points, by cubic splines."""
+        values = self._pyramid.sample((z - self.frame.origin) / self.frame.step, order=3)
+        return values[..., 0], values[..., 1]
+
+    @cached_property
+    def _contrast(self) -> Pyramid:
+        slope = np.hypot(*np.gradient(self.phi, self.frame.step))
+        return Pyramid(slope * self.sigma * np.sqrt(2 * np.pi))
+
+    def contrast(self, z: Array) -> Array:
+        """The height of the step, as a share of the range, that would give the slope at z."""
+        return self._contrast.sample((z - self.frame.origin) / self.frame.step)
+
+    @cached_property
+    def crossings(self) -> tuple[Array, Array]:
+        """The zero-crossings, with NaN between lines, and the contrast along them."""
+        z = _zero_lines(self.laplacian - _FLAT / self.sigma**2, self.frame)
+        return z, self.contrast(z)
+
+
+def _brightness(picture: Array, step: int) -> Array:
+    """The mean brightness of each block of pixels, over black where it is transparent."""
+    rows, columns, channels = picture.shape
+    blocks = picture[: rows - rows % step, : columns - columns % step]
+    blocks = blocks.reshape(rows // step, step, -1).sum(axis=1, dtype=float)
+    blocks = blocks.reshape(len(blocks), -1, step, channels).sum(axis=2)
+    if channels > 4:
+        return blocks.mean(axis=2)
+    grey = blocks[..., :3] @ [0.299, 0.587, 0.114] if channels > 2 else blocks[..., 0]
+    if channels in (1, 3):
+        return grey
+    return grey * blocks[..., -1] if grey.any() else blocks[..., -1]
+
+
+def _keep(line: Array, wanted: Array) -> Array:
+    """A polyline with each run of unwanted points replaced by one NaN."""
+    return np.where(wanted, line, complex(np.nan, np.nan))[wanted | np.roll(wanted, 1)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ZeroCrossings:
+    """The Laplacian taken before a warp, against the Laplacian taken after it.
+
+    Pictures are on the map's target, and NaN outside it. Each set of zero-crossings is one
+    complex array, with NaN between its lines.
+
+    Attributes
+    ----------
+    agreement
+        The share of the disc where the two Laplacians agree in sign (35).
+    disagreement
+        The mask of the pixels where they do not.
+    warped
+        The smoothed picture on the disc: psi in (30).
+    picture_laplacian
+        The Laplacian found in the picture, and carried to the disc.
+    disk_laplacian
+        The Laplacian of `warped`, with respect to w.
+    """
+
+    agreement: float
+    disagreement: Array
+    warped: Array
+    picture_laplacian: Array
+    disk_laplacian: Array
+    _smoothed: Smoothed
+    _map: ConformalMap
+    _twist: float
+    _z: Array
+    _flat: Array
+
+    def in_picture(self, strength: float = 0) -> tuple[Array, Array]:
+        """The zero-crossings found in the region, and the same carried to the disc.
+
+        Only those on an edge whose contrast is at least `strength` of the picture's range.
+        """
+        z, contrast = self._smoothed.crossings
+        left, right, low, high = self._map.source.bounds
+        near = (z.real >= left) & (z.real <= right) & (z.imag >= low) & (z.imag <= high)
+        z = _keep(z, near & (contrast >= strength))
+        w = _swirl(self._map(z), self._twist)
+        return _keep(z, np.isfinite(w)), _keep(w, np.isfinite(w))
+
+    def on_disk(self, strength: float = 0) -> Array:
+        """The zero-crossings of `disk_laplacian`, on edges of at least this `strength`."""
+        frame = self._map.target.frame(self.warped.shape)
+        at = _zero_lines(self.disk_laplacian - self._flat, Frame(frame.shape))
+        contrast = self._smoothed.contrast(Pyramid(np.nan_to_num(self._z)).sample(at))
+        return frame.origin + frame.step * _keep(at, contrast >= strength)
+
+    def __repr__(self) -> str:
+        return f"ZeroCrossings(agreement={self.agreement:.1%})"
+
+
+def compare_zero_crossings(
+    image: ArrayLike | Smoothed,
+    f: ConformalMap,
+    sigma: float = 2,
+    *,
+    size: int | None = None,
+    conformal: bool = True,
+) -> ZeroCrossings:
+    """Compare the sign of the Laplacian in a picture with its sign in the warped picture.
+
+    By (34) the two differ only by the factor |f'|**2. Smoothing does not commute with the map,
+    so the picture is smoothed once, before it is warped. What disagreement is left comes from
+    the pixels' finite size, and lies along the zero-crossings.
+
+    Parameters
+    ----------
+    image
+        Grey or colour, of any dtype.
+    f
+        A map from a region of the picture.
+    sigma
+        The width of the Gaussian that smooths the picture, in its pixels.
+    size
+        The side of the disc picture. By default, enough to resolve `sigma`, up to 4,096.
+    conformal
+        False follows `f` with a swirl that does not keep angles, so that the theorem fails.
+
+    Examples
+    --------
+    >>> from conformal_widgets import Boundary, datasets, disk_map
+    >>> f = disk_map(Boundary.ellipse(130, 170, 260 + 230j))
+    >>> compare_zero_crossings(datasets.photo(), f).agreement > 0.99
+    True
+    >>> compare_zero_crossings(datasets.photo(), f, conformal=False).agreement > 0.9
+    False
+    """
+    if not isinstance(f, ConformalMap):
+        raise ValueError(f"f must be a map, such as disk_map(boundary), not {type(f).__name__}.")
+    if not conformal and not isinstance(f.target, Ring):
+        raise ValueError("conformal=False swirls a disc or a ring. Pass a map onto one of those.")
+    if size is not None and not 8 <= size <= MAX_SIZE:
+        raise ValueError(f"size must be from 8 to {MAX_SIZE:,} pixels, not {size!r}.")
+    smoothed = image if isinstance(image, Smoothed) else Smoothed(image, sigma, f.source.bounds)
+    frame = f.target.frame(size or resolving_size(f, smoothed.sigma))
+    twist = 0 if conformal else _TWIST
+    if twist:
+        z = f.inverse(_swirl(frame.points, -twist))
+        step = np.abs(np.gradient(z, axis=1))
+    else:
+        z, step = coordinates(f.inverse, f.target, frame, 1e-6)
+    psi, before = smoothed.at(z)  # (30)
+    after = laplacian(psi) / frame.step**2
+    known = np.isfinite(before) & np.isfinite(after)
+    if not known.any():
+        raise ValueError("The region lies outside the picture. x is the column, y the row.")
+    flat = _FLAT / smoothed.sigma**2
+    flat_after = flat * (step / frame.step) ** 2
+    differ = ((before > flat) != (after > flat_after)) | ((before < -flat) != (after < -flat_after))
+    differ &= known
+    agreement = float(1 - differ.sum() / known.sum())
+    return ZeroCrossings(agreement, differ, psi, before, after, smoothed, f, twist, z, flat_after)
+
+
+def resolving_size(f: ConformalMap, sigma: float) -> int:
+    """The side of a warped picture whose pixels mostly cover under a third of `sigma`."""
+    step = coordinates(f.inverse, f.target, f.target.frame(64), 0.1)[1]
+    return int(np.clip(64 * np.nanquantile(step, 0.75) * 3 / sigma, 256, MAX_SIZE))

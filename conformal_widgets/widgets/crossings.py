@@ -1,0 +1,169 @@
+"""The widget for theorem 1: zero-crossings found before the map, and after it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from .. import datasets
+from ..imaging import layers
+from ..imaging.zero_crossings import Smoothed, ZeroCrossings, compare_zero_crossings, resolving_size
+from ..maps import ConformalMap
+from .backdrop import Backdrop
+from .colors import to_bytes
+from .mapped import DRAFT_SIZE, MappedWidget, padded
+from .scene import Choice, Layer, Lines, Panel, Picture, Points, Scene, Slider, Toggle
+from .sheet import within
+from .traits import Derived
+
+_DISC = (-1.0, 1.0, -1.0, 1.0)
+_MAPPED, _FOUND = "#30d5ff", "#ffe53d"
+_MARK = 255, 40, 110
+_VIEWS = ["both", "side by side", "overlaid"]
+_LARGEST = 1024  # pixels across the disc
+
+
+class ZeroCrossingComparator(MappedWidget):
+    """Edges found in the picture and carried to the disc, against edges found on the disc.
+
+    Parameters
+    ----------
+    boundary : Boundary, points, mask, path or BoundaryDrawer, optional
+        The outline, or a widget whose outline to share.
+    image : array or path, optional
+        The picture. By default the sample photo, if the outline fits on it.
+    **traits
+        Starting values for any of the traits below, or `file` as for `BoundaryDrawer`.
+
+    Attributes
+    ----------
+    result, agreement, map
+        The `ZeroCrossings` shown, the share of the disc where the signs agree, and the map.
+        Read-only, and observable.
+    sigma : float
+        The smoothing, in the picture's pixels. By default 2, or more for a large picture.
+    strength : float
+        The least contrast of an edge to draw, as a share of the picture's range. It does not
+        change `agreement`.
+    conformal : bool
+        False adds a swirl that does not keep angles.
+    view : {"both", "side by side", "overlaid"}
+
+    Examples
+    --------
+    >>> comparator = ZeroCrossingComparator()
+    >>> comparator.agreement > 0.99
+    True
+    >>> comparator.conformal = False
+    >>> comparator.agreement > 0.9
+    False
+    """
+
+    sigma = traitlets.Float(2.0, min=0.3)
+    strength = traitlets.Float(0.1, min=0, max=1)
+    conformal = traitlets.Bool(True)
+    view = traitlets.Enum(_VIEWS, "both")
+
+    def __init__(self, boundary: Any = None, image: Any = None, **traits: Any) -> None:
+        super().__init__(boundary, image, **traits)
+        if self.backdrop is None and self.boundary is not None:
+            photo = Backdrop(datasets.photo(), placeholder=True)
+            if within(self.boundary.bounds, photo.bounds) and self.boundary.size > 20:
+                self._own_backdrop = photo
+        if "sigma" not in traits:
+            self.sigma = 2.0 * self._unit
+
+    @property
+    def _unit(self) -> int:
+        """The picture's pixels to one of the screen's, roughly."""
+        return max(round(max(self.backdrop.pixels.shape) / 700), 1) if self.backdrop else 1
+
+    def _open_picture(self, file: Any) -> None:
+        before = self._unit
+        super()._open_picture(file)
+        self.sigma = max(self.sigma * self._unit / before, 1)
+
+    def _compare(self, f: ConformalMap, draft: bool) -> ZeroCrossings:
+        backdrop, sigma, conformal = self.backdrop, self.sigma, self.conformal
+        if backdrop is None:
+            raise ValueError("There is no picture to find edges in. Press Open picture.")
+        smoothed = self.memo(
+            "smoothed", (backdrop, sigma), lambda: Smoothed(backdrop.pixels, sigma)
+        )
+
+        def compare() -> ZeroCrossings:
+            size = (
+                DRAFT_SIZE * 3 // 4 if draft else np.clip(resolving_size(f, sigma), 512, _LARGEST)
+            )
+            return compare_zero_crossings(smoothed, f, size=int(size), conformal=conformal)
+
+        return self.memo(f"result {draft}", (smoothed, f, conformal), compare)
+
+    @Derived
+    def result(self) -> ZeroCrossings | None:
+        """The comparison shown, or None without an outline or a picture."""
+        return self._compare(self.map, False) if self.map and self.backdrop else None
+
+    @Derived
+    def agreement(self) -> float | None:
+        """The share of the disc where the two Laplacians agree in sign."""
+        return self.result.agreement if self.result else None
+
+    def scene(self) -> Scene:
+        f, warning = self._shown_map()
+        drawn: dict[str, list[Layer]] = {"region": [], "carried": [], "found": [], "overlaid": []}
+        status = ""
+        if f:
+            try:
+                result = self._compare(f, self.draft)
+            except ValueError as error:
+                warning = warning or str(error)
+            else:
+                inputs = result, f, self.strength
+                drawn = self.memo("layers", inputs, lambda: _layers(*inputs))
+                status = f"The two Laplacians agree in sign on {result.agreement:.1%} of the disc"
+                status += " (coarse draft)" if self.draft else ""
+        titles = {}
+        if self.view != "overlaid":
+            titles = {"carried": "Found in the picture, then mapped", "found": "Found on the disc"}
+        if self.view != "side by side":
+            titles["overlaid"] = "Overlaid"
+        panels = [self.region_panel(drawn["region"], title="Found in the picture")]
+        panels += [
+            Panel(key, padded(_DISC), drawn[key], title=title) for key, title in titles.items()
+        ]
+        unit = self._unit
+        controls = [
+            *self.outline_controls(),
+            Slider(
+                "sigma", "σ", 1.0 * unit, 10 * unit, unit / 4, row=1, tip="Smoothing, in pixels"
+            ),
+            Slider("strength", "Edge strength", 0.0, 0.6, 0.01, row=1, tip="Hide weaker edges"),
+            Toggle("conformal", "Conformal", row=1, tip="Untick to add a swirl that bends angles"),
+            Choice("view", "View", _VIEWS, row=1),
+        ]
+        hint = "Drag the outline: the edges still match. Then untick Conformal."
+        return Scene(panels, controls, hint=hint, status=status, warning=warning)
+
+
+def _layers(result: ZeroCrossings, f: ConformalMap, strength: float) -> dict[str, list[Layer]]:
+    z, carried = result.in_picture(strength)
+    found = result.on_disk(strength)
+    grey = to_bytes(result.warped, (-0.1, 1.7))  # dim, so that the lines stand out
+    marked = np.repeat(grey[..., None], 3, axis=2)
+    marked[result.disagreement] = _MARK
+    bounds, rim = layers.edges(f.target.frame(grey.shape)), f.target.outlines
+    disc = Picture(grey, bounds, clip=rim)
+    return {
+        "region": [Lines([z], _MAPPED, width=1.2)],
+        "carried": [disc, Lines([carried], _MAPPED, width=1.2)],
+        "found": [disc, Lines([found], _FOUND, width=1.2)],
+        "overlaid": [
+            Picture(marked, bounds, clip=rim),
+            Lines([carried], "#1e90ff", width=3, label="mapped"),
+            Lines([found], _FOUND, width=1, label="found"),
+            Points([], "#{:02x}{:02x}{:02x}".format(*_MARK), label="signs differ"),
+        ],
+    }
