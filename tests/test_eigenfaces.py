@@ -115,7 +115,7 @@ def test_the_conformal_map_never_folds():
     turn = np.exp(1j * np.linspace(0, 7, 5000))
     for c in rng.normal(0, 1, (50, 2 * refine.DEGREE + 2)).view(complex):
         c = refine.unfolded(c)
-        assert (Piece(c).slope(1.1 * turn.real + 1.43j * turn.imag) / c[1]).real.min() > 0.29
+        assert (Piece(c).slope(1.1 * turn.real + 1.43j * turn.imag) / c[1]).real.min() > 0.18
 
 
 @every_alignment

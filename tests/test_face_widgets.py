@@ -184,7 +184,7 @@ def test_random_gestures_never_break_a_widget(kind, folder):
         panel = next((panel for panel in scene.panels if panel.handles), None)
         if panel and rng.random() < 0.5:
             at = rng.uniform(-20, 130, 2) if kind == "editor" else rng.uniform(-1, 3, 2)
-            event |= {"type": rng.choice(["move", "click", "delete", "toggle"]), "at": at}
+            event |= {"type": rng.choice(["move", "click", "delete", "toggle"]), "at": at.tolist()}
             event |= {"panel": panel.key, "handle": repr(rng.choice(panel.handles).key)}
         elif isinstance(control, Upload) or not control.enabled:
             continue

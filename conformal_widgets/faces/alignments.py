@@ -172,7 +172,7 @@ class Conformal(_OnDisc):
 
     def _pieces(self, photo: Photo, landmarks: np.ndarray) -> tuple[Piece, ...]:
         face = self._cutout(photo, landmarks)
-        c = self._refine(face, face.start, refine.FINAL_STEPS)
+        c = self._refine(face, face.start)
         c = c * face.unit * _REACH.real ** np.arange(len(c))
         c[0] += face.center
         return (Piece(c, ASPECT),)

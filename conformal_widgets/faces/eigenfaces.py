@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
+from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,12 +20,12 @@ from .projection import Projection, ranking
 from .recognition import Gallery
 
 MAX_FACES = 10_000
-_ENTRIES = 40e6  # of the matrix of faces, past which the automatic size shrinks
+_ENTRIES = 33e6  # of the matrix of faces, past which the automatic size shrinks
 
 
 def _watch(steps: range, label: str, show: Any) -> Iterable[int]:
     for step in progress(steps, label=label, show=show and not callable(show)):
-        if callable(show) and step % 50 == 0:
+        if callable(show) and step % (len(steps) // 12 + 1) == 0:
             show(step / len(steps), label)
         yield step
 
@@ -109,7 +110,8 @@ class Eigenfaces:
         alignment = self._alignment(faces, partial(watch, label="Learning the alignment"))
         phi = np.empty((len(faces), len(alignment.domain.points)))
         area = np.zeros(phi.shape[1])
-        for i in watch(range(len(faces)), label="Aligning faces"):
+        steps = watch(range(len(faces) + 1), label="Fitting faces")  # the last finds the eigenfaces
+        for i in islice(steps, len(faces)):
             photo, landmarks = Photo(faces.images[i]), faces.landmarks[i]
             z, width = alignment.map(photo, landmarks).on(alignment.domain)
             phi[i] = photo.sample(z, width)
@@ -119,6 +121,7 @@ class Eigenfaces:
         phi *= weights
         squares = np.einsum("ij,ij->i", phi, phi) - phi @ (2 * phi.mean(0))
         mean, u, eigenvalues, a = principal_components(phi, self.n_components)
+        list(steps)  # removes the bar
         self._adopt(
             alignment, weights, mean, u, eigenvalues, a, squares + mean @ mean, faces.labels.copy()
         )

@@ -30,13 +30,13 @@ def principal_components(
     """
     mean = phi.mean(0)  # (36)
     F = np.subtract(phi, mean, out=phi)  # (37)
-    L = F @ F.T  # (41)
-    eigenvalues, alpha = eigh(L.T, overwrite_a=True, check_finite=False, driver="evd")  # (40)
+    driver = "evd" if 1 < len(F) < 2500 else "evr"  # the faster, or the leaner
+    eigenvalues, alpha = eigh((F @ F.T).T, overwrite_a=True, driver=driver)  # (40), (41)
     real = eigenvalues > 1e-11 * eigenvalues[-1] + 1e-20 * (mean @ mean)
     eigenvalues = eigenvalues[real][::-1]
     length = np.sqrt(eigenvalues[:most])
     alpha = alpha[:, ::-1][:, : len(length)]
-    alpha = alpha * (np.sign(alpha[abs(alpha).argmax(0), np.arange(len(length))]) / length)
+    alpha = alpha / np.copysign(length, alpha.max(0) + alpha.min(0))  # a reproducible sign
     u = F[: len(length)]
     for start in range(0, F.shape[1], 1024):  # (39), in place to save memory
         u[:, start : start + 1024] = alpha.T @ F[:, start : start + 1024]

@@ -1,5 +1,6 @@
 """One face, written in a model's eigenfaces."""
 
+from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -80,13 +81,13 @@ class Projection:
     def photo(self, vector: np.ndarray) -> np.ndarray:
         """A vector of the domain, drawn back on the photo's pixels in its units. NaN elsewhere."""
         result = np.full(self._photo.shape, np.nan)
-        result[self._slices] = self.closeup(vector)
+        for y, covered, located, _ in self._blocks():
+            i, j = np.nonzero(covered)
+            result[y[i], np.array(self._window[1])[j]] = self._back(vector, located)
         return result
 
-    def closeup(self, vector: np.ndarray | None = None) -> np.ndarray:
-        """The part of `photo` within `bounds`, or with no vector, that part of the original."""
-        if vector is None:
-            return self._original
+    def closeup(self, vector: np.ndarray) -> np.ndarray:
+        """The part of `photo` within `bounds`. It is quicker from the second call on."""
         covered, located, _ = self._pixels
         result = np.full(covered.shape, np.nan)
         result[covered] = self._back(vector, located)
@@ -113,26 +114,24 @@ class Projection:
         model = self._model
         return model.alignment_.domain.sample(vector * self._photo.level / model.weights_, located)
 
-    @cached_property
-    def _pixels(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The pixels that get a value, their places in the domain, and which are scored."""
+    def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+        """Some rows, the pixels in them that get a value, their places, and which are scored."""
         alignment, (rows, columns) = self._model.alignment_, self._window
-        blocks = []
         for y in np.array_split(rows, len(rows) * len(columns) // 2**16 + 1):
             z = np.array(columns) + 1j * y[:, None]
             u = upright(z, self.map.landmarks)
             oval = oval_radius(u) <= 1
             covered = oval | alignment.covers(u)
             located = alignment.domain.locate(self.map(z[covered], clamp=True))
-            blocks.append((covered, located, oval[covered]))
-        masks, places, ovals = zip(*blocks, strict=True)
+            yield y, covered, located, oval[covered]
+
+    @cached_property
+    def _pixels(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        _, masks, places, ovals = zip(*self._blocks(), strict=True)
         return np.vstack(masks), np.hstack(places), np.hstack(ovals)
 
     @cached_property
     def _scored(self) -> tuple[np.ndarray, np.ndarray]:
         covered, located, oval = self._pixels
-        return located[:, oval], self._original[covered][oval].astype(float)
-
-    @cached_property
-    def _original(self) -> np.ndarray:
-        return grey(self._photo.pixels[self._slices]).astype(np.float32)
+        truth = grey(self._photo.pixels[self._slices][covered][oval])
+        return located[:, oval], truth.astype(float)

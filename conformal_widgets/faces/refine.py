@@ -1,6 +1,6 @@
 """Bend a face's conformal map until its pixels look like those of other faces.
 
-The map is a polynomial ``u = c[0] + c[1] ζ + ... + c[7] ζ⁷`` from a standard oval to the face, both
+The map is a polynomial ``u = c[0] + c[1] ζ + ... + c[9] ζ⁹`` from a standard oval to the face, both
 in face units. Gauss-Newton steps reduce what the mean and the leading eigenfaces of a small
 template leave unexplained. The residual is measured on the photo's own oval, so a map gains nothing
 by shrinking away from the hair.
@@ -17,13 +17,13 @@ from .landmarks import OVAL, oval_radius, pose
 from .pca import principal_components
 from .photo import Photo, inside
 
-DEGREE = 7
+DEGREE = 9
 EIGENFACES = 100  # in the template; the later ones count for less and less
-ROUNDS, STEPS, FINAL_STEPS = 2, 2, 4
-STAY, STIFF = 10.0, 2.0  # the penalties on leaving the landmarks, and on bending
-MOST_BEND = 0.7
+ROUNDS, STEPS = 3, 3  # of learning the template, with one step each; and of aligning a face to it
+STAY, STIFF = 5.0, 1.0  # the penalties on leaving the landmarks, and on bending
+MOST_BEND = 0.8
 
-_GRID = Domain.oval(1 / 18)
+_GRID = Domain.oval(1 / 20)
 _CUTOUT = Domain.box(-1.3 * complex(*OVAL), 1.3 * complex(*OVAL), 1 / 34)
 
 
@@ -43,7 +43,7 @@ def _mean_square(rows: np.ndarray) -> np.ndarray:
 
 
 _POWERS, _SLOPES = _powers(_GRID.points)
-_MOTIONS = _real(_POWERS).astype(np.complex64)
+_MOTIONS = np.array([_real(_POWERS).real, -_real(_POWERS).imag], np.float32)
 _turn = np.linspace(0, 2 * np.pi, 128, endpoint=False)
 _RIM_SLOPES = _powers(MARGIN * (OVAL[0] * np.cos(_turn) + 1j * OVAL[1] * np.sin(_turn)))[1]
 _BENDS = _RIM_SLOPES * (np.arange(DEGREE + 1) > 1)[:, None]
@@ -102,13 +102,13 @@ class Refiner:
         self.gradients = np.ascontiguousarray(gradients, np.complex64).view(np.float32)
         self.penalty = _PENALTY * template.variance * len(self.mean)
 
-    def __call__(self, face: Cutout, c: np.ndarray, steps: int) -> np.ndarray:
+    def __call__(self, face: Cutout, c: np.ndarray, steps: int = STEPS) -> np.ndarray:
         for _ in range(steps):
             grey, area, slope = face.seen(c)
             caricature = grey - self.mean
             a = caricature @ self.analysis
             gradient = (self.gradients[0] + a @ self.gradients[1:]).view(np.complex64) / slope
-            jacobian = (gradient * _MOTIONS).real
+            jacobian = gradient.real.copy() * _MOTIONS[0] + gradient.imag.copy() * _MOTIONS[1]
             both = np.vstack([jacobian, caricature])
             both -= both @ self.analysis @ self.synthesis  # what the eigenfaces cannot absorb
             normal = (jacobian * area) @ both.T
@@ -125,7 +125,7 @@ def learn(faces: Sequence[Cutout], watch: Callable[[range], Iterable[int]]) -> T
         i = visit % len(faces)
         if i == 0:
             refine = Refiner(_template(faces, maps, starts))
-        maps[i] = refine(faces[i], maps[i], STEPS)
+        maps[i] = refine(faces[i], maps[i], 1)
     return _template(faces, maps, starts)
 
 
@@ -135,7 +135,7 @@ def _template(faces: Sequence[Cutout], maps: np.ndarray, starts: np.ndarray) -> 
     weight = np.mean(area, 0) + 0.01
     mean, eigenfaces, energy, _ = principal_components(np.sqrt(weight, dtype=float) * grey)
     # A face must not be able to explain itself, or it would never move.
-    count = min(EIGENFACES, len(faces) // 3)
+    count = min(EIGENFACES, len(faces) // 2)
     variance = max(energy[count:].sum() / len(faces) / len(mean), 1)
     basis = np.vstack([mean, eigenfaces[:count]]) / np.sqrt(weight)
     return Template(basis.astype(np.float32), weight, np.array(variance))

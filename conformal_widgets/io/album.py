@@ -32,7 +32,7 @@ class Album:
         self.table = None if table is None else Path(table).expanduser().absolute()
         self._unsaved: dict[int, Entry] = {}
         names = None
-        if isinstance(source, FaceSet) and source.origin:
+        if isinstance(source, FaceSet) and source.origin and source.origin[0].is_dir():
             names, table, source = source.names, table or source.origin[1], source.origin[0]
         elif isinstance(source, str | os.PathLike) and Path(source).expanduser().is_file():
             self.folder, self.table = locate(Path(source).parent, table)
@@ -91,8 +91,8 @@ class Album:
         self._unsaved.clear()
 
     def csv(self) -> bytes:
-        """The landmarks of all photos, as a CSV that `read_faces` reads."""
-        return format_rows(map(_row, self.entries))
+        """All placed landmarks, as a CSV that `read_faces` reads."""
+        return format_rows(_row(entry) for entry in self.entries if entry.landmarks is not None)
 
     def faces(self) -> FaceSet:
         """The photos that have landmarks."""
@@ -112,6 +112,8 @@ class Album:
             if entry.row:
                 row = row._replace(file=entry.row.file, label=entry.row.label)
             kept[row.file, row.label] = row
+            if entry.landmarks is None and entry.row is None:
+                del kept[row.file, row.label]
         write_rows(table, kept.values())
 
 

@@ -206,15 +206,15 @@ def match(entries: list[Entry], rows: list[Row], table: str) -> list[Row]:
         for entry in named:
             claims[entry.name].append((best, row))
     for entry in entries:
-        best = max((rank for rank, _ in claims[entry.name]), default=())
-        for row in (row for rank, row in claims[entry.name] if rank == best):
+        top = max((rank for rank, _ in claims[entry.name]), default=())
+        for row in (row for rank, row in claims[entry.name] if rank == top):
             first = entry.row = entry.row or row
             if first.label != row.label or first.landmarks.tobytes() != row.landmarks.tobytes():
                 raise ValueError(
                     f"{table}, lines {first.line} and {row.line} both give {entry.name}, and they "
                     "differ. Delete one."
                 )
-            entry.label = row.label or entry.label
+            entry.label = " ".join(row.label.split()) or entry.label
             entry.landmarks = row.landmarks if np.isfinite(row.landmarks).all() else None
             entry.trouble = f"line {row.line} of {table} has no numbers"
     used = {entry.row.file for entry in entries if entry.row}

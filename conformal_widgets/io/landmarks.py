@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .source import Source, read_text, source_name
+from .source import Source, read_bytes, read_text, source_name
 from .table import MAX_MB, Table, read_table
 
 COLUMNS = [
@@ -38,9 +38,8 @@ class Row(NamedTuple):
 
 def read_rows(source: Source) -> list[Row]:
     """The rows of a CSV with the columns ``file``, the `COLUMNS` and perhaps ``label``."""
-    text = read_text(source, MAX_MB).strip()
-    if text.startswith("file,label,left_eye_x") and not re.search(r"[\d.],[\d.-]+,", text):
-        return []  # an editor's file, before any point is placed
+    if read_bytes(source, MAX_MB) == format_rows([]):
+        return []  # an editor's file, once every edit is undone
     table = read_table(source, {name for column in COLUMNS for name in _spellings(column)})
     file, label, places = _layout(table)
     filled = [i for i, row in enumerate(table.rows) if any(row[j] for j in places)]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import inf
 
 import numpy as np
 
 from ..faces.domain import Domain
 from ..faces.eigenfaces import Eigenfaces
-from ..faces.landmarks import oval_outline
+from ..faces.landmarks import oval_outline, pose
 from ..faces.projection import Projection
 from .colors import BLUE, ORANGE
 from .scene import Axes, Bounds, Handle, Layer, Lines, Panel, Picture, Points, Text
@@ -47,6 +48,16 @@ def on_photo(model: Eigenfaces, face: Projection, vector: np.ndarray) -> Picture
     pixel = (face.bounds[1] - face.bounds[0]) / pixels.shape[1]
     clip = [] if model.alignment == "frame" else [oval_outline(face.map.landmarks, 1.2 * pixel)]
     return Picture(pixels, face.bounds, limits=(0, face.white), clip=clip)
+
+
+def around(
+    landmarks: np.ndarray, reach: complex, within: Bounds = (-inf, inf, -inf, inf)
+) -> Bounds:
+    """The box that extends `reach` face units each way from a face's centre."""
+    center, unit = pose(landmarks)
+    low, high = center - abs(unit) * reach, center + abs(unit) * reach
+    x0, x1, y0, y1 = within
+    return max(low.real, x0), min(high.real, x1), max(low.imag, y0), min(high.imag, y1)
 
 
 def portrait(key: str, layer: Layer, title: str, caption: str, bounds: Bounds | None) -> Panel:

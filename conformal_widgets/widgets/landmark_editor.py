@@ -13,14 +13,14 @@ import traitlets
 from .. import datasets
 from ..faces.alignments import TwoEllipse
 from ..faces.faceset import Face, FaceSet
-from ..faces.landmarks import NAMES, checked, clipped, fault, guess, pose
+from ..faces.landmarks import NAMES, checked, clipped, fault, guess
 from ..faces.photo import Photo
 from ..io.album import Album
 from ..io.faces import Entry
 from ..io.images import EXTENSIONS
 from .base import SceneWidget
 from .colors import ORANGE, SKY, YELLOW
-from .face_panels import GREYS, in_domain
+from .face_panels import GREYS, around, in_domain
 from .scene import (
     Bounds,
     Button,
@@ -277,12 +277,8 @@ class LandmarkEditor(SceneWidget):
     def _backdrop(self, close: bool) -> tuple[Picture, Bounds]:
         """The photo or its face, and bounds that also leave room for the ellipses."""
         pixels, edges = self._photo.view(self._points if close else None, self.resolution)
-        picture = Picture(pixels, edges, limits=GREYS)
-        if not close:
-            return picture, edges
-        center, unit = pose(self._points)
-        low, high = center - abs(unit) * (1.8 + 1.8j), center + abs(unit) * (1.8 + 1.8j)
-        return picture, (low.real, high.real, low.imag, high.imag)
+        bounds = around(self._points, 1.8 + 1.8j) if close else edges
+        return Picture(pixels, edges, limits=GREYS), bounds
 
     def _mapped(self, photo: Photo, points: np.ndarray) -> tuple[list[Layer], list[Layer], str]:
         alignment = _paper_map(128 if self.draft else 256)

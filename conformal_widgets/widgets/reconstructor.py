@@ -236,7 +236,11 @@ class EigenfaceReconstructor(SceneWidget):
             (face.image, face.landmarks),
             lambda: Picture(*self._photo.view(face.landmarks, 320), limits=panels.GREYS),
         )
-        bounds = original.extent if self.view == "photo" else None
+        bounds = (
+            panels.around(face.landmarks, 1.55 + 1.9j, original.extent)
+            if self.view == "photo"
+            else None
+        )
         faces, galleries, curves = [], [], []
         for side, key in enumerate(("baseline", "alignment")):
             title = panels.TITLES[getattr(self, key)]
