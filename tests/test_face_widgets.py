@@ -122,6 +122,9 @@ def test_every_edit_is_saved_at_once_and_outlives_the_widget(folder):
 def test_undoing_the_only_edit_leaves_a_file_that_opens(folder):
     editor = cw.LandmarkEditor(folder / "1.png")
     editor.click("photo", 30 + 50j)
+    assert len(editor.scene().panels[0].handles) == 1 and not editor.path.exists()
+    editor.guess()
+    assert read_rows(editor.path)[0].landmarks[0] == 30 + 50j
     editor.undo()
     assert repr(cw.LandmarkEditor(folder)) == "LandmarkEditor(photo 1 of 3, 0 placed)"
 
@@ -154,10 +157,13 @@ def test_edits_to_faces_in_memory(tmp_path):
 
 def test_a_failed_save_loses_nothing(folder):
     editor = cw.LandmarkEditor(folder, folder / "later" / "points.csv")
+    with editor.gesture():
+        editor.guess()
     drag(editor, 0, 30 + 50j)
     assert "kept" in editor.problem
     (folder / "later").mkdir()
     editor.next()
+    editor.guess()
     drag(editor, 0, 31 + 50j)
     assert [row.landmarks[0] for row in read_rows(editor.path)] == [30 + 50j, 31 + 50j]
 
@@ -181,11 +187,11 @@ def test_random_gestures_never_break_a_widget(kind, folder):
     for _ in range(150):
         scene, event = widget.scene(), {"draft": bool(rng.random() < 0.3)}
         control = scene.controls[rng.integers(len(scene.controls))]
-        panel = next((panel for panel in scene.panels if panel.handles), None)
-        if panel and rng.random() < 0.5:
+        panel = next(panel for panel in scene.panels if panel.gestures)
+        if rng.random() < 0.5:
             at = rng.uniform(-20, 130, 2) if kind == "editor" else rng.uniform(-1, 3, 2)
             event |= {"type": rng.choice(["move", "click", "delete", "toggle"]), "at": at.tolist()}
-            event |= {"panel": panel.key, "handle": repr(rng.choice(panel.handles).key)}
+            event |= {"panel": panel.key, "handle": repr(["n", 0, 1, 2, 3][rng.integers(5)])}
         elif isinstance(control, Upload) or not control.enabled:
             continue
         else:
@@ -206,5 +212,17 @@ def test_random_gestures_never_break_a_widget(kind, folder):
     if kind == "editor":
         again = cw.LandmarkEditor(folder)
         for widget.index in range(3):
+            if len(widget.scene().panels[0].handles) < 4:
+                widget.guess()
+                again = cw.LandmarkEditor(folder)
             again.index = widget.index
             assert_allclose(again.landmarks, widget.landmarks, atol=1e-6)
+
+
+def test_half_placed_points_wait_while_other_photos_are_shown(folder):
+    editor = cw.LandmarkEditor(folder)
+    for point in ORL.landmarks[0]:
+        editor.click("photo", point)
+        editor.next()
+        editor.previous()
+    assert_allclose(read_rows(editor.path)[0].landmarks, ORL.landmarks[0])

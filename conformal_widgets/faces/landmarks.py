@@ -65,13 +65,13 @@ def face_oval(shape: tuple[int, ...], landmarks: ArrayLike) -> np.ndarray:
     return oval_radius(upright(x + 1j * y, as_landmarks(landmarks))) <= 1
 
 
-def guess(shape: tuple[int, ...], pupils: np.ndarray | None = None) -> np.ndarray:
-    """Typical landmarks for a portrait of this shape, or for these pupils, within the photo."""
+def completed(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Landmarks with each NaN replaced by a guess: from the pupils, or else for a portrait."""
     rows, columns = shape[:2]
-    z = complex(columns - 1, rows - 1) / 2 + min(rows, columns) / 4 * TYPICAL
-    if pupils is not None:
-        z = pupils[0] + (pupils[1] - pupils[0]) * (TYPICAL - TYPICAL[0])
-    return clipped(z, shape)
+    guess = complex(columns - 1, rows - 1) / 2 + min(rows, columns) / 4 * TYPICAL
+    if np.isfinite(points[:2]).all():
+        guess = points[0] + (points[1] - points[0]) * (TYPICAL - TYPICAL[0])
+    return np.where(np.isfinite(points), points, clipped(guess, shape))
 
 
 def clipped(z: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

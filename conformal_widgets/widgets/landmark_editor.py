@@ -13,13 +13,13 @@ import traitlets
 from .. import datasets
 from ..faces.alignments import TwoEllipse
 from ..faces.faceset import Face, FaceSet
-from ..faces.landmarks import NAMES, checked, clipped, fault, guess
+from ..faces.landmarks import NAMES, checked, clipped, completed, fault
 from ..faces.photo import Photo
 from ..io.album import Album
 from ..io.faces import Entry
 from ..io.images import EXTENSIONS
 from .base import SceneWidget
-from .colors import ORANGE, SKY, YELLOW
+from .colors import ORANGE, SKY
 from .face_panels import GREYS, around, in_domain
 from .scene import (
     Bounds,
@@ -88,9 +88,9 @@ class LandmarkEditor(SceneWidget):
         self, faces: Any = None, path: str | os.PathLike[str] | None = None, **traits: Any
     ) -> None:
         self._album = Album(datasets.faces() if faces is None else faces, path)
-        self._history: list[tuple[int, np.ndarray | None]] = []
+        self._history: list[tuple[int, np.ndarray]] = []
         self._moving: tuple[int, np.ndarray] | None = None  # a drag that has not ended yet
-        self._guessed: dict[int, set[int]] = {}  # the points still to place, by photo
+        self._edited: dict[int, np.ndarray] = {}
         todo = (i for i, entry in enumerate(self._album.entries) if entry.landmarks is None)
         super().__init__(**{"index": next(todo, 0)} | traits)
 
@@ -109,14 +109,13 @@ class LandmarkEditor(SceneWidget):
 
     @Derived
     def landmarks(self) -> np.ndarray:
-        """The pupils and mouth corners of the photo shown."""
+        """The pupils and mouth corners of the photo shown. Those not placed yet are guessed."""
         points = self._points
         return self.memo("landmarks", (points.tobytes().hex(),), points.copy)
 
     @landmarks.setter
     def _set_landmarks(self, points: Any) -> None:
         points = checked(points, self._photo.shape)
-        self._guessed[self.index] = set()
         self._commit(self.index, points)
 
     @Derived
@@ -158,30 +157,28 @@ class LandmarkEditor(SceneWidget):
         """Show the photo before."""
         self.index = max(self.index - 1, 0)
 
+    def guess(self) -> None:
+        """Put the points that are not placed yet where they usually are, ready to drag."""
+        self._commit(self.index, self._points)
+
     def undo(self) -> None:
         """Take back the last edit, on whichever photo it was."""
         if self._history:
             self.index, before = self._history.pop()
-            self._entry.landmarks = before
-            self._guessed.pop(self.index, None)
-            self.refresh()
-            self._album.record(self._entry)
+            self._store(self.index, before)
 
     # Gestures
 
     def move(self, handle: int, point: complex) -> None:
         """Put a landmark, numbered from 0, on a point of the photo."""
-        points, todo = self._points.copy(), self._todo
+        points = self._given(self.index).copy()
         points[handle] = clipped(np.array(point, complex), self._photo.shape).round(2)
-        self._guessed[self.index] = todo = todo - {handle}
-        if todo == {2, 3}:  # the eyes say roughly where the mouth is
-            points[2:] = guess(self._photo.shape, points[:2])[2:]
         self._moving = self.index, points
         if not self.draft:
             self.settle()
 
     def click(self, panel: str, point: complex) -> None:
-        """Place the next point that is only guessed, or else the nearest."""
+        """Place the next point that is missing, or else move the nearest."""
         self.move(min(self._todo, default=int(abs(self._points - point).argmin())), point)
 
     def settle(self) -> None:
@@ -190,11 +187,17 @@ class LandmarkEditor(SceneWidget):
             self._commit(*moving)
 
     def _commit(self, index: int, points: np.ndarray) -> None:
-        entry = self._album.entries[index]
-        self._history.append((index, entry.landmarks))
-        entry.landmarks = points
+        self._history.append((index, self._given(index)))
+        self._store(index, points)
+
+    def _store(self, index: int, points: np.ndarray) -> None:
+        """Keep a photo's points. Only a full set counts as landmarks, so no guess is ever saved."""
+        entry, whole = self._album.entries[index], np.isfinite(points).all()
+        changed = whole or entry.landmarks is not None
+        self._edited[index], entry.landmarks = points, points if whole else None
         self.refresh()
-        self._album.record(entry)
+        if changed:
+            self._album.record(entry)
 
     # State
 
@@ -206,18 +209,20 @@ class LandmarkEditor(SceneWidget):
     def _photo(self) -> Photo:
         return self.memo("photo", (self._entry,), lambda: Photo(self._entry.read()))
 
-    @property
-    def _points(self) -> np.ndarray:
-        if self._moving and self._moving[0] == self.index:
+    def _given(self, index: int) -> np.ndarray:
+        """A photo's points, with NaN for those not placed yet."""
+        if self._moving and self._moving[0] == index:
             return self._moving[1]
-        placed = self._entry.landmarks
-        return guess(self._photo.shape) if placed is None else placed
+        placed = self._album.entries[index].landmarks
+        return self._edited.get(index, np.full(4, np.nan, complex)) if placed is None else placed
 
     @property
-    def _todo(self) -> set[int]:
-        return self._guessed.get(
-            self.index, {0, 1, 2, 3} if self._entry.landmarks is None else set()
-        )
+    def _points(self) -> np.ndarray:
+        return completed(self._given(self.index), self._photo.shape)
+
+    @property
+    def _todo(self) -> list[int]:
+        return np.flatnonzero(np.isnan(self._given(self.index))).tolist()
 
     @property
     def _placed(self) -> int:
@@ -247,10 +252,13 @@ class LandmarkEditor(SceneWidget):
         backdrop, bounds = self.memo(
             "view", (photo, close, self.resolution), lambda: self._backdrop(close)
         )
-        ellipses, disc, caption = ([], [], "") if cause else self._mapped(photo, points)
+        ellipses, disc, caption = (
+            ([], [], "") if cause or 1 in todo else self._mapped(photo, points)
+        )
         handles = [
-            Handle(i, z, label=NAMES[i], color=YELLOW if i in todo else _COLORS[i], shape="target")
+            Handle(i, z, label=NAMES[i], color=_COLORS[i], shape="target")
             for i, z in enumerate(clipped(points, photo.shape).tolist())
+            if i not in todo
         ]
         return Scene(
             [
@@ -267,7 +275,7 @@ class LandmarkEditor(SceneWidget):
                 ),
             ],
             self._controls(),
-            hint=f"Click the {NAMES[min(todo)]}, as seen in the picture, or drag the yellow points."
+            hint=f"Click the {NAMES[min(todo)]} (left means left in the picture)."
             if todo
             else "Drag the points onto the pupils and the corners of the mouth.",
             status=status,
@@ -304,6 +312,7 @@ class LandmarkEditor(SceneWidget):
             Button("previous", "Previous", enabled=at > 0, shortcut="PageUp p"),
             Button("next", "Next", enabled=at + 1 < count, shortcut="PageDown n"),
             Slider("index", "Photo", 0, count - 1, text=f"{at + 1} of {count}", enabled=count > 1),
+            Button("guess", "Guess the rest", enabled=bool(self._todo)),
             Toggle("zoom", "Zoom"),
             Button("undo", "Undo", enabled=bool(self._history), shortcut="Ctrl+z"),
             Upload("add", "Add a photo", ",".join(sorted(EXTENSIONS))),
