@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
+from html import escape
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -45,17 +46,20 @@ def _bar(label: str, total: int | None) -> Callable[[int | None], None]:
     if not (ipython and hasattr(ipython.get_ipython(), "kernel")):
         return on_terminal
 
-    from html import escape
+    from IPython.display import display
+    from ipywidgets import HTML
 
-    from IPython.display import DisplayHandle
-
-    handle, shown = DisplayHandle(), False
+    bar = HTML()
+    view = {"version_major": 2, "version_minor": 0, "model_id": bar.model_id}
+    handle = display({"application/vnd.jupyter.widget-view+json": view}, raw=True, display_id=True)
 
     def in_notebook(done: int | None) -> None:
-        nonlocal shown
-        value = f'value="{done}" max="{total}"' if total else ""
-        html = "" if done is None else f"<progress {value}></progress> {escape(text(done))}"
-        (handle.update if shown else handle.display)({"text/html": html}, raw=True)
-        shown = True
+        if done is None:
+            handle.update({}, raw=True)
+            for widget in (bar.layout, bar.style, bar):
+                widget.close()
+        else:
+            value = f'value="{done}" max="{total}"' if total else ""
+            bar.value = f"<progress {value}></progress> {escape(text(done))}"
 
     return in_notebook

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PPoly
+from scipy.spatial import KDTree
 
 from . import fit, polygon, trace
 from .formula import Formula, from_formula
@@ -19,6 +20,7 @@ from .points import (
     middle,
     require_area,
     show,
+    xy,
 )
 from .polyline import Polyline
 
@@ -43,6 +45,8 @@ class Boundary:
         Those of a polygon, without repeats or vertices in mid-side. Otherwise None.
     points
         The points that an interpolating spline passes through. Otherwise None.
+    blur
+        How far outside the curve a point still counts as on it, relative to the size.
 
     Examples
     --------
@@ -60,6 +64,7 @@ class Boundary:
     vertices: Array | None = None
     bulges: Array | None = None
     points: Array | None = None
+    blur: float = 1e-12
 
     def __post_init__(self) -> None:
         for array in (self.corners, self.vertices, self.bulges, self.points):
@@ -214,6 +219,15 @@ class Boundary:
         z = np.asarray(z, complex)
         return self._chords.locate(z.ravel() - self.origin).reshape(z.shape)[()]
 
+    def clear_of_corners(self, z: Array, share: float = 0.25) -> Array:
+        """Which points are farther from a corner than this share of the way to the next one."""
+        if not len(self.corners):
+            return np.ones(len(z), bool)
+        tree = KDTree(xy(self(self.corners)))
+        reach = np.minimum(tree.query(tree.data, 2)[0][:, 1], self.size / 2) * share
+        distance, k = tree.query(xy(z))
+        return distance >= reach[k]
+
     @cached_property
     def _chords(self) -> Polyline:
         return Polyline(self.curve, self.corners)
@@ -222,6 +236,11 @@ class Boundary:
     def polyline(self) -> Array:
         """Points along the curve, fine enough to draw. The last repeats the first."""
         return self.origin + self._chords.z
+
+    @property
+    def parameters(self) -> Array:
+        """The values of t along `polyline`."""
+        return self._chords.t
 
     @cached_property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -237,7 +256,7 @@ class Boundary:
     @property
     def slack(self) -> float:
         """How far outside the curve a point may lie, from rounding, and count as on it."""
-        return 1e-12 * self.size + 2e-15 * abs(self.origin)
+        return self.blur * self.size + 2e-15 * abs(self.origin)
 
     @property
     def accuracy(self) -> float:

@@ -24,9 +24,7 @@ _EPS = np.finfo(float).eps
 _TURN = 2 * np.pi
 
 
-def from_formula(
-    z: Formula, dz: Formula | None = None, breaks: Array | None = None
-) -> tuple[PPoly, complex, Array]:
+def from_formula(z: Formula, dz: Formula | None = None) -> tuple[PPoly, complex, Array]:
     """The pieces of ``z(t) - origin``, that origin, and the parameters of the corners."""
     probe = np.linspace(0, _TURN, 97)
     sample = _call(z, probe)
@@ -43,13 +41,13 @@ def from_formula(
     def local(t: Array) -> Array:
         return _call(z, t % _TURN) - origin
 
-    start = np.linspace(0, _TURN, 17) if breaks is None else breaks
-    curve = _pieces(local, start, noise)
+    start = np.linspace(0, _TURN, 17)
+    curve = pieces(local, start, noise)
     singular = np.union1d(_kinks(curve, local, size), _stops(curve, size))
     if singular.size:
         singular = _snap(singular, start)
         clear = np.abs(start[1:-1, None] - singular).min(axis=1) > 1e-3
-        curve = _pieces(local, np.union1d(start[np.r_[True, clear, True]], singular), noise)
+        curve = pieces(local, np.union1d(start[np.r_[True, clear, True]], singular), noise)
     if dz is not None:
         _check_derivative(curve, dz, size)
     return curve, origin, np.union1d(singular, _bends(curve, noise))
@@ -75,8 +73,11 @@ def _call(function: Formula, t: Array) -> Array:
     return values.reshape(t.shape)
 
 
-def _pieces(z: Formula, breaks: Array, noise: float) -> PPoly:
-    """Halve each piece until its Chebyshev series has fallen to the formula's own noise."""
+def pieces(z: Formula, breaks: Array, noise: float | Formula) -> PPoly:
+    """Halve each piece until its Chebyshev series has fallen to the formula's own noise.
+
+    That is a number, or a function of each piece's column of values.
+    """
     left, width, before = breaks[:-1], np.diff(breaks), np.inf
     starts, series = [], []
     while len(left):
@@ -89,7 +90,8 @@ def _pieces(z: Formula, breaks: Array, noise: float) -> PPoly:
         c = _TO_CHEBYSHEV @ (values - values[0])
         c[0] += values[0]
         tail = np.abs(c[-3:]).max(axis=0)
-        floor = noise + _EPS * _TURN * np.abs(c[1]) / width  # t is rounded too
+        floor = noise(values) if callable(noise) else noise
+        floor = floor + _EPS * _TURN * np.abs(c[1]) / width  # t is rounded too
         stalled = (tail < 300 * floor) & (tail > np.abs(c[-8:-3]).max(axis=0) / 4)
         done = (tail < 2 * floor) | (stalled & (tail > before / 1.5))
         crumb = width < 1e-13

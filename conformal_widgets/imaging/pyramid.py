@@ -18,7 +18,8 @@ def as_picture(image: ArrayLike) -> Array:
     if picture.ndim not in (2, 3) or picture.dtype.kind not in "biufc" or not picture.size:
         raise ValueError(
             "A picture is an array of numbers with shape (rows, columns) or (rows, columns, "
-            f"channels), not {picture.dtype} with shape {picture.shape}. For a file, use read_image."
+            f"channels), not {picture.dtype} with shape {picture.shape}. "
+            "For a file, use read_image."
         )
     return picture
 
@@ -41,14 +42,17 @@ class Pyramid:
         self.shape, self.dtype = self.image.shape, self.image.dtype
         level = self.image.reshape(*self.shape[:2], -1)
         self._work = np.result_type(self.dtype, np.float32)
-        self._gaps = None
+        known = np.ones((1, 1), bool) if valid is None else valid
+        self._gaps = None  # NaN among the data stays NaN, and spreads no further
         if self.dtype.kind in "fc" and not (finite := np.isfinite(level)).all():
-            gaps = ~finite if valid is None else ~finite & valid[..., None]
+            gaps = ~finite & known[..., None]
             self._gaps = gaps if gaps.any() else None
-            level = np.dstack([_spread(*pair) for pair in zip(level.T, finite.T, strict=True)])
-            level = level.swapaxes(0, 1)
-        if valid is not None and not (self.dtype.kind in "fc" and not finite[~valid].any()):
-            level = _spread(level, valid)
+            known = known & finite.any(axis=2)
+            if (known & ~finite.all(axis=2)).any():
+                level = np.dstack(
+                    [_spread(level[..., c], ok) for c, ok in enumerate(finite.transpose(2, 0, 1))]
+                )
+        level = _spread(level, known)
         self._levels = [np.ascontiguousarray(level)]
         self._splines: dict[int, Array] = {}
 
@@ -147,8 +151,10 @@ def _pixels(array: Array) -> Array:
 
 def _spread(picture: Array, valid: Array) -> Array:
     """Each invalid pixel takes the value of the nearest valid one."""
-    if valid.all() or not valid.any():
-        return np.nan_to_num(picture, posinf=0, neginf=0)
+    if valid.all():
+        return picture
+    if not valid.any():
+        return np.zeros_like(picture)
     i, j = ndimage.distance_transform_edt(~valid, return_distances=False, return_indices=True)
     return picture[i, j]
 

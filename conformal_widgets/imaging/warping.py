@@ -86,16 +86,17 @@ def transfer(
     return warp(image, g.inverted @ f, shape, order)
 
 
-def unresolved(f: ConformalMap, shape: Size, size: Size = 512, *, blur: float = 4) -> Array:
+def unresolved(f: ConformalMap, shape: Size | Frame, size: Size = 512, *, blur: float = 4) -> Array:
     """The mask of the part of the region that a warped picture of this `size` cannot resolve.
 
     There one pixel of the warped picture covers more than `blur` pixels of the region across,
     beyond the reduction that `size` alone would make.
     """
     _require_map(f)
-    frame, target = f.source.frame(shape), f.target.frame(size)
+    frame = shape if isinstance(shape, Frame) else f.source.frame(shape)
+    target = f.target.frame(size)
     left, right, low, high = f.source.bounds
-    plain = max(max(right - left, high - low) / max(target.shape), 1)
+    plain = max(max(right - left, high - low) / max(target.shape) / frame.step, 1)
     limit = target.step / (blur * plain)
     return np.vstack(
         [coordinates(f, f.source, band, limit / 20)[1] < limit for _, band in _bands(frame)]

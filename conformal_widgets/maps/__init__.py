@@ -1,7 +1,22 @@
 """Conformal maps: the one map type, the Szegő solver, and the targets."""
 
+from .annulus import annulus_map
 from .base import ConformalMap
-from .disk import DiskMap, default_center, disk_map
+from .center import default_center
+from .disk import DiskMap, disk_map
+from .exterior import exterior_map
+from .rectangle import rectangle_map
 from .refine import AccuracyError
+from .strip import strip_map
 
-__all__ = ["AccuracyError", "ConformalMap", "DiskMap", "default_center", "disk_map"]
+__all__ = [
+    "AccuracyError",
+    "ConformalMap",
+    "DiskMap",
+    "annulus_map",
+    "default_center",
+    "disk_map",
+    "exterior_map",
+    "rectangle_map",
+    "strip_map",
+]

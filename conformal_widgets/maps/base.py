@@ -11,6 +11,7 @@ from ..geometry.points import Array
 from .domains import Domain
 from .grid import Grid, lines
 
+NAN = complex(np.nan, np.nan)
 _BLOCK = 1 << 19  # points at once, to bound the memory
 
 
@@ -55,6 +56,10 @@ class ConformalMap(ABC):
     def _derivative(self, z: Array) -> Array: ...
 
     @property
+    def _error_text(self) -> str:
+        return f"error<1e{np.ceil(np.log10(self.error) - 1e-9):.0f}"
+
+    @property
     def inverted(self) -> "ConformalMap":
         """The inverse, as a map."""
         return Inverted(self.target, self.source, self.error, self)
@@ -89,10 +94,12 @@ def _pointwise(function: Callable[[Array], Array], points: ArrayLike) -> Array:
     except (TypeError, ValueError) as error:
         raise ValueError("A map takes complex numbers x + 1j*y, or an array of them.") from error
     flat = z.ravel()
-    out = np.empty(flat.shape, complex)
-    for s in range(0, len(flat), _BLOCK):
-        block = flat[s : s + _BLOCK]
-        out[s : s + _BLOCK] = where(np.isfinite(block), function, block)
+    if len(flat) > _BLOCK:
+        out = np.empty_like(flat)
+        for s in range(0, len(flat), _BLOCK):
+            out[s : s + _BLOCK] = _pointwise(function, flat[s : s + _BLOCK])
+    else:
+        out = where(np.isfinite(flat), function, flat)
     return out.reshape(z.shape)[()]
 
 
@@ -100,7 +107,7 @@ def where(valid: Array, function: Callable[[Array], Array], z: Array) -> Array:
     """The function at the valid points, and NaN at the rest."""
     if valid.all() and valid.size:
         return function(z)
-    out = np.full(len(z), complex(np.nan, np.nan))
+    out = np.full(len(z), NAN)
     if valid.any():
         out[valid] = function(z[valid])
     return out

@@ -1,51 +1,41 @@
 """The centre that crowds the disc least."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import Delaunay
 
 from ..geometry import Boundary
-from ..geometry.points import Array, xy
+from ..geometry.medial import MedialAxis
+from ..geometry.points import Array
+from . import szego
+from .cauchy import cauchy
+from .mesh import Mesh
+from .refine import aim, resolve
 
 
-def medial_center(b: Boundary) -> complex:
-    """The middle of the longest path, with length weighted by one over the distance to the edge.
+def default_center(b: Boundary) -> complex:
+    """The centre at which the disc map of `b` is least crowded, to within about a fifth.
 
-    Paths follow the medial axis: the circumcentres of a Delaunay triangulation of the outline.
-    The centroid is preferred when it is about as good, so a symmetric shape keeps its centre.
+    The medial axis gives a first guess, and a rough map from there shows how to better it.
     """
-    line = (b.polyline - b.centroid) / b.size
-    s = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
-    width = 2 * b.area / b.size**2 / s[-1]
-    count = int(np.clip(3 * s[-1] / width, 60, 4000))
-    z = np.interp(np.linspace(0, s[-1], count, endpoint=False), s, line)
-    mesh = Delaunay(xy(z), qhull_options="QJ Qbb")
-    first = z[mesh.simplices[:, 0]]
-    p, q = (z[mesh.simplices[:, k]] - first for k in (1, 2))
-    with np.errstate(all="ignore"):
-        spoke = (np.abs(p) ** 2 * q - np.abs(q) ** 2 * p) / (2j * (p.conj() * q).imag)
-    middle, depth = first + spoke, np.abs(spoke)
-    inside = (depth < 1) & b.contains(b.centroid + b.size * np.nan_to_num(middle))
-    if not inside.any():
-        side = b.tangent(0.1) * (-1j if b.clockwise else 1j)
-        return complex(b(0.1) + side / abs(side) * width * b.size / 100)
-
-    i, j = np.repeat(np.arange(len(middle)), 3), mesh.neighbors.ravel()
-    joined = (j >= 0) & inside[i] & inside[j]
-    i, j = i[joined], j[joined]
-    length = 2 * np.abs(middle[i] - middle[j]) / (depth[i] + depth[j]) + 1e-9
-    graph = sparse.csr_matrix((length, (i, j)), (len(middle),) * 2)
-    reach = [dijkstra(graph, indices=np.argmax(np.where(inside, depth, 0)))]
-    for _ in range(2):
-        reach.append(dijkstra(graph, indices=np.nan_to_num(reach[-1], posinf=-1).argmax()))
-    k = np.argmin(np.maximum(reach[1], reach[2]))
-    if abs(middle[k]) < 0.3 * depth[k] and b.contains(b.centroid):
-        return b.centroid
-    return complex(b.centroid + b.size * middle[k])
+    aim(None, b)
+    center = MedialAxis(b).middle()
+    for _ in range(3):
+        mesh = resolve(Mesh.on(b), 0.03, center)
+        w, dw = szego.correspondence(mesh, center, 1e-9)
+        plain = b.clear_of_corners(mesh.z + b.origin)
+        stretch = np.abs(dw / mesh.dz)[plain]
+        if stretch.max() > 1e14 * stretch.min():  # so rough a kernel is noise at the far ends
+            break
+        a, gain = _least_crowded(w[plain], stretch)
+        moved = b.origin + complex(cauchy(w, dw, mesh.z, np.array([a]), 1e-6)[0][0])
+        if gain < 1.2 or not b.contains(moved, edge=False):
+            break
+        center = moved
+        if abs(a) < 0.99:
+            break
+    return center
 
 
-def least_crowded(w: Array, stretch: Array) -> tuple[complex, float]:
+def _least_crowded(w: Array, stretch: Array) -> tuple[complex, float]:
     """Where in the disc to put the centre, and by what factor that lowers the crowding.
 
     Recentring on a is a Möbius map, which divides |f'| at w by |w - a|**2, up to a constant.

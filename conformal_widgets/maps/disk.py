@@ -10,16 +10,17 @@ from scipy.spatial import KDTree
 
 from ..geometry import Boundary, BoundaryError
 from ..geometry.points import Array, as_point, show, xy
-from . import szego
+from . import series, szego
+from .base import NAN
 from .cauchy import cauchy
-from .center import least_crowded, medial_center
+from .center import default_center
 from .domains import Region, Ring
 from .mesh import Mesh
 from .methods import classical
 from .refine import aim, refine, resolve
 from .table import EPS, Misses, Table, TableMap
-from .taylor import Taylor
 
+_MANY = 1000  # points that repay the search for a short formula
 CROWDED = 1e11  # past this, double precision starts to lose parts of the region
 
 
@@ -53,13 +54,13 @@ class DiskMap(TableMap):
         # The outline's own coordinates are rounded, which shows when it is far from the origin.
         rounding = EPS * abs(b.origin) / b.size / 4
         error = max(misses.error(goal), skew, rounding)
-        magnified = misses.inverse[_clear_of_corners(b, misses.where + table.origin)].max()
+        magnified = misses.inverse[b.clear_of_corners(misses.where + table.origin)].max()
         error = max(error, min(magnified, goal))
         return cls(Region(b), Ring(), error, table, misses, center, 1 / abs(slope), method)
 
     @cached_property
     def _plain(self) -> Array:
-        return _clear_of_corners(self.boundary, self.table.z + self.table.origin)
+        return self.boundary.clear_of_corners(self.table.z + self.table.origin)
 
     @cached_property
     def crowding(self) -> float:
@@ -70,7 +71,7 @@ class DiskMap(TableMap):
     @property
     def inverse_error(self) -> float:
         """The inverse's worst error, corners aside. Crowding can make it larger than `error`."""
-        plain = _clear_of_corners(self.boundary, self.misses.where + self.table.origin)
+        plain = self.boundary.clear_of_corners(self.misses.where + self.table.origin)
         floor = EPS * self.misses.magnification[plain].max()
         return float(min(max(self.error, self.misses.inverse[plain].max(), floor), 1))
 
@@ -111,7 +112,26 @@ class DiskMap(TableMap):
         m = self.misses
         return float(m.forward[m.forward * m.magnification > 1e-6].max(initial=0))
 
+    @cached_property
+    def _short(self) -> series.Series | None:
+        return series.for_map(self.table, self.error)
+
+    def _forward_short(self, z: Array, short: series.Series) -> Array:
+        t = self.table
+        (left, right), (low, high) = series.box(t.z.real), series.box(t.z.imag)
+        x, y = t.origin.real, t.origin.imag
+        with np.errstate(all="ignore"):
+            w = short(z)
+        lost = (z.real < x + left) | (z.real > x + right) | (z.imag < y + low) | (z.imag > y + high)
+        k = np.flatnonzero(~(np.abs(w) < 1 - 10 * self.error) & ~lost)
+        near = k[np.abs(w[k]) < 1 + 10 * self.error + 1e-9]
+        w[k], w[lost] = NAN, NAN
+        w[near] = super()._forward(z[near]) if near.size else 0
+        return w
+
     def _forward(self, z: Array) -> Array:
+        if len(z) >= _MANY and self._short:
+            return self._forward_short(z, self._short)
         w = self._interpolate(self.table.w, z)
         if self.misses.magnification.max() > 1e4:
             haze = max(self._haze, self._tol)
@@ -140,19 +160,20 @@ class DiskMap(TableMap):
         return 4 * EPS if self.method == "szego" else super()._blur
 
     @cached_property
-    def _taylor(self) -> Taylor | None:
-        return Taylor.fit(self.table, self.error)
+    def _short_inverse(self) -> series.Series | None:
+        return series.for_inverse(self.table, self.error)
 
     def _preimage(self, w: Array) -> Array:
-        if len(w) > 1000 and self._taylor:
-            return self._taylor(w)
-        return super()._preimage(w)
+        if len(w) < _MANY or not self._short_inverse:
+            return super()._preimage(w)
+        z = self._short_inverse(w)
+        z += self.table.origin
+        return z
 
     def __repr__(self) -> str:
-        digits = int(-np.log10(max(self.error, self.boundary.accuracy)) + 1e-9)
         text = (
             f"DiskMap(center={show(_tidy(self.center, self.boundary.size))}, "
-            f"conformal_radius={self.conformal_radius:.4g}, error<1e-{digits}, "
+            f"conformal_radius={self.conformal_radius:.4g}, {self._error_text}, "
             f"crowding={self.crowding:.1g})"
         )
         return f"{text}\n{self.warning}" if self.crowding > CROWDED else text
@@ -163,17 +184,6 @@ def _tidy(z: complex, size: float) -> complex:
     return complex(round(z.real, digits), round(z.imag, digits))
 
 
-def _clear_of_corners(b: Boundary, z: Array) -> Array:
-    """Which boundary points are farther from each corner than a quarter of its shorter side."""
-    if not len(b.corners):
-        return np.ones(len(z), bool)
-    corners = xy(b(b.corners))
-    tree = KDTree(corners)
-    reach = np.minimum(tree.query(corners, 2)[0][:, 1], b.size / 2) / 4
-    distance, k = tree.query(xy(z))
-    return distance >= reach[k]
-
-
 def from_correspondence(
     b: Boundary,
     center: complex,
@@ -182,36 +192,21 @@ def from_correspondence(
     method: str,
 ) -> DiskMap:
     """The disc map, from a function that gives the images w of a mesh's nodes, and dw."""
-    goal, a = aim(tol, b), center - b.origin
+    goal = aim(tol, b)
 
     def finish(mesh: Mesh, w: Array, dw: Array) -> DiskMap:
         table = Table(mesh.origin, mesh.z, mesh.dz, w, dw)
         return DiskMap.measure(b, center, table, table.misses(*mesh.between(w, dw)), goal, method)
 
-    mesh = resolve(Mesh.on(b), lambda m: np.abs(m.dz) / (m.z - a), goal)
+    mesh = resolve(Mesh.on(b), goal, center)
     return refine(mesh, solve, finish, goal, tol is not None)
 
 
 def _szego_map(b: Boundary, center: complex, tol: float | None) -> DiskMap:
-    return from_correspondence(b, center, lambda m: szego.correspondence(m, center), tol, "szego")
-
-
-def default_center(b: Boundary) -> complex:
-    """The centre at which the disc map of `b` is least crowded, to within about a fifth."""
-    aim(None, b)
-    center = medial_center(b)
-    for _ in range(3):
-        f = _szego_map(b, center, 1e-2)
-        stretch = np.abs(f.table.dw / f.table.dz)[f._plain]
-        if f.crowding > 1e22:  # the kernel is noise at the far ends, and so would the step be
-            break
-        a, gain = least_crowded(f.table.w[f._plain], stretch)
-        if gain < 1.2:
-            break
-        center = complex(f.inverse(a))
-        if abs(a) < 0.99:
-            break
-    return center
+    residual = max(1e-5 * aim(tol, b), 1e-15)
+    return from_correspondence(
+        b, center, lambda mesh: szego.correspondence(mesh, center, residual), tol, "szego"
+    )
 
 
 def disk_map(

@@ -17,6 +17,7 @@ Size = int | tuple[int, ...]
 
 MAX_PIXELS = 200_000_000
 _SLACK = 1e-12
+_ULP = 4.5e-16
 
 
 class Frame(NamedTuple):
@@ -155,14 +156,8 @@ class Ring(Domain):
 
     def clamp(self, z: Array) -> Array:
         r = np.abs(z)
-        for edge, out, inward in (
-            (self.outer, r > self.outer, -1),
-            (self.inner, r < self.inner, 1),
-        ):
-            if out.any():
-                z[out] *= edge / r[out]
-                while (out := inward * (np.abs(z) - edge) < 0).any():
-                    z[out] *= 1 + inward * np.finfo(float).eps
+        k = np.flatnonzero((r > self.outer) | (r < self.inner))
+        z[k] *= r[k].clip(self.inner * (1 + _ULP), self.outer * (1 - _ULP)) / r[k]
         return z
 
     @property

@@ -12,12 +12,14 @@ from scipy.special import comb
 
 from ..geometry.points import Array
 from .mesh import Mesh
+from .refine import AccuracyError
 
 Product = Callable[[Array], Array]
 
 _DENSE = 640
 _LEAF = 32
-_TERMS = 32
+_TERMS = 36
+_MOST_BLOCKS = 40_000  # of leaf against leaf: 650 MB
 _K = np.arange(_TERMS)
 _PASCAL = comb(_K[:, None], _K)
 _SHIFT = comb(_K[:, None] + _K, _K)
@@ -83,7 +85,7 @@ class _Multipole:
         for level in reversed(range(len(centers))):
             a, b = i + self.first[level], j + self.first[level]
             wider, other = np.maximum(radius[a], radius[b]), np.minimum(radius[a], radius[b])
-            apart = np.abs(center[a] - center[b]) > 2.4 * wider + other
+            apart = np.abs(center[a] - center[b]) > 2.6 * wider + other
             far.append((a[apart], b[apart]))
             i, j = i[~apart], j[~apart]
             if level:
@@ -99,6 +101,9 @@ class _Multipole:
         self.scale_source = _powers(-radius[self.source] / d)[:, None]
         self.scale_target = (_powers(radius[target] / d) / d[:, None])[:, None]
         self.sum_far = _adder(target, len(center))
+        if len(i) > _MOST_BLOCKS:
+            cause = "too much of the outline runs close together for the limit of memory"
+            raise AccuracyError(f"Cannot map this: {cause}. Smooth it.", cause=cause)
         self.neighbour = j
         self.near = np.empty((len(i), _LEAF, _LEAF), complex)
         for s in (slice(k, k + 64) for k in range(0, len(i), 64)):

@@ -4,12 +4,12 @@ The paper spaces its nodes evenly. Panels keep that rule's high order, and spend
 the map needs them. Beside a corner the parameter is graded, t = corner + u**power (Kress).
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.typing import ArrayLike
 
 from ..geometry import Boundary
 from ..geometry.points import Array
@@ -20,14 +20,22 @@ _X, _WEIGHT = legendre.leggauss(ORDER)
 _TO_SERIES = np.linalg.inv(legendre.legvander(_X, ORDER - 1)).T
 _INTEGRAL = _TO_SERIES @ legendre.legval(_X, legendre.legint(np.eye(ORDER), lbnd=-1))
 _SLOPE = _TO_SERIES @ legendre.legval(_X, legendre.legder(np.eye(ORDER)))
+_DERIVATIVE = np.pad(legendre.legder(np.eye(ORDER)), ((0, 1), (0, 0))).T
+_AT_EDGES = _TO_SERIES @ legendre.legvander([-1, 1], ORDER - 1).T
 _BETWEEN = np.array([-0.81, 0.0, 0.81, 0.999])
 _AT_BETWEEN = _TO_SERIES @ legendre.legvander(_BETWEEN, ORDER - 1).T
+_RULE = (legendre.leggauss(5)[0][:, None] + 1) / 2, legendre.leggauss(5)[1] / 2
 _TURN = 2 * np.pi
 
 # A panel is t = anchor + sign(u) |u|**power on one curve, for u from start to stop.
 _PANEL = np.dtype(
     [("curve", int), ("anchor", float), ("power", int), ("start", float), ("stop", float)]
 )
+
+
+def straight(start: complex, step: complex) -> tuple[Array, Array]:
+    """One panel's nodes and differential along a segment."""
+    return start + step * (_X + 1) / 2, step * _WEIGHT / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +50,7 @@ class Mesh:
     panels: Array
 
     @classmethod
-    def on(cls, *curves: Boundary, marks: Sequence[float] = ()) -> "Mesh":
+    def on(cls, *curves: Boundary, marks: ArrayLike = ()) -> "Mesh":
         """A coarse mesh, graded at each corner and at the `marks` on the first curve."""
         parts = []
         for k, b in enumerate(curves):
@@ -71,8 +79,18 @@ class Mesh:
         p = self.panels
         return (p["power"] > 1) & (p["start"] * p["stop"] == 0)
 
+    @property
+    def in_hole(self) -> Array:
+        """Which nodes lie on a hole."""
+        return np.repeat(self.panels["curve"] > 0, ORDER)
+
+    def touching(self, t: float) -> Array:
+        """The panel that arrives at a mark, and the one that leaves it."""
+        k = np.flatnonzero(self.innermost & (self.panels["anchor"] == t))
+        return k[np.argsort(self.panels["start"][k] == 0)]
+
     def _sample(self, x: Array) -> tuple[Array, Array, Array, Array]:
-        """t, base, offset and dz/dx at reference points x of each panel."""
+        """The step in t from the anchor, base, offset and dz/dx, at points x of each panel."""
         p = self.panels[:, None]
         half = (p["stop"] - p["start"]) / 2
         u = p["start"] + half * (x + 1)
@@ -86,22 +104,25 @@ class Mesh:
             base[own] = corner + (b.origin - self.origin)
             slope[own] = b.curve(anchor + _clear(d), 1)
             shift = b.curve(anchor + d) - corner
-            tiny = (np.abs(d) < 1e-5) & (p["power"][own] > 1)
+            tiny = (np.abs(d) < 0.02) & (p["power"][own] > 1)
             if tiny.any():  # subtraction would lose the digits, so integrate from the corner
                 at = np.broadcast_to(anchor, d.shape)[tiny]
-                rule = np.array([[0.21132486540518713], [0.7886751345948129]])
                 direct = shift[tiny]
-                summed = d[tiny] * b.curve(at + _clear(rule * d[tiny]), 1).mean(axis=0)
-                shift[tiny] = np.where(np.abs(summed - direct) < 1e-14 * b.size, summed, direct)
+                summed = d[tiny] * (_RULE[1] @ b.curve(at + _clear(_RULE[0] * d[tiny]), 1))
+                shift[tiny] = np.where(np.abs(summed - direct) < 1e-15 * b.size, summed, direct)
             offset[own] = shift
-        return p["anchor"] + step, base, offset, slope * (p["power"] * lever * half)
+        return step, base, offset, slope * (p["power"] * lever * half)
 
     @cached_property
     def _nodes(self) -> tuple[Array, ...]:
-        t, base, offset, slope = self._sample(_X)
-        return tuple(a.ravel() for a in (t % _TURN, base, offset, base + offset, slope * _WEIGHT))
+        step, base, offset, slope = self._sample(_X)
+        return tuple(a.ravel() for a in (step, base, offset, base + offset, slope * _WEIGHT))
 
-    t = property(lambda self: self._nodes[0])
+    @property
+    def t(self) -> Array:
+        return (np.repeat(self.panels["anchor"], ORDER) + self.step) % _TURN
+
+    step = property(lambda self: self._nodes[0])
     base = property(lambda self: self._nodes[1])
     offset = property(lambda self: self._nodes[2])
     z = property(lambda self: self._nodes[3])
@@ -118,6 +139,24 @@ class Mesh:
         """The differential, given like `dz`, of values at the nodes."""
         values = values.reshape(-1, ORDER)
         return (((values - values[:, :1]) @ _SLOPE) * _WEIGHT).ravel()
+
+    def edges(self, values: Array) -> Array:
+        """The values at the start and stop of each panel."""
+        return values.reshape(-1, ORDER) @ _AT_EDGES
+
+    def interpolate(self, values: Array, fine: "Mesh") -> tuple[Array, Array]:
+        """Values at the nodes, and their differential, on a mesh made by splitting this one."""
+        p, q = self.panels, fine.panels
+        # Every panel here starts one there, in the same order.
+        keys = [a["anchor"] + 1j * a["start"] + 10 * a["power"] + 1000 * a["curve"] for a in (p, q)]
+        parent = np.cumsum(np.isin(keys[1], keys[0])) - 1
+        width = (p["stop"] - p["start"])[parent, None]
+        share = (q["stop"] - q["start"])[:, None] / width
+        x = 2 * (q["start"] - p["start"][parent])[:, None] / width + share * (_X + 1) - 1
+        series = values.reshape(-1, ORDER) @ _TO_SERIES
+        both = np.stack([series, series @ _DERIVATIVE], axis=2)[parent]
+        result = legendre.legvander(x, ORDER - 1) @ both
+        return result[..., 0].ravel(), (result[..., 1] * share * _WEIGHT).ravel()
 
     def tail(self, parts: Array) -> Array:
         """For each panel, how much of a differential its nodes fail to resolve."""

@@ -4,24 +4,27 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..geometry import Boundary
-from ..geometry.points import Array, show
+from ..geometry.points import Array, show, xy
 from .base import ConformalMap
-from .mesh import MAX_NODES, Mesh
-from .table import EPS
+from .mesh import MAX_NODES, ORDER, Mesh
+from .table import EPS, TableMap, inverse_cap
 
 M = TypeVar("M", bound=ConformalMap)
+T = TypeVar("T", bound=TableMap)
 
+_ROUNDS = 40
 _USABLE = 1e-3  # with no tol, a map that falls short of its aim is still returned up to this
 
 
 class AccuracyError(ValueError):
     """A tolerance that could not be met. ``best`` is the best map reached, if there is one."""
 
-    def __init__(self, message: str, best: ConformalMap | None = None) -> None:
+    def __init__(self, message: str, best: ConformalMap | None = None, cause: str = "") -> None:
         super().__init__(message)
-        self.best = best
+        self.best, self.cause = best, cause
 
 
 def aim(tol: float | None, *boundaries: Boundary) -> float:
@@ -39,11 +42,29 @@ def aim(tol: float | None, *boundaries: Boundary) -> float:
     return min(tol, 1e-2)
 
 
-def resolve(mesh: Mesh, differential: Callable[[Mesh], Array], tol: float) -> Mesh:
-    """Halve panels until they resolve something that is known without solving."""
+def resolve(mesh: Mesh, goal: float, pole: complex | None = None) -> Mesh:
+    """Halve the panels that are sure to fall short, which is far cheaper than solving to find out.
+
+    Those are the ones that turn too fast, or lie too near a `pole` or another part of the boundary.
+    """
+    allowed = max(goal / 1000, min(goal, 1e-10), 1e-13)
     for _ in range(50):
         _require_room(mesh)
-        rough = (mesh.tail(differential(mesh)) > max(tol, 1e-13)) & ~mesh.innermost
+        step, length = np.abs(mesh.dz), mesh.mass(mesh.dz)
+        tail = mesh.tail(mesh.dz**2 / step) / mesh.size
+        if pole is not None:
+            tail = np.maximum(tail, mesh.tail(step / (mesh.z - (pole - mesh.origin))))
+        # A probe off either side of a panel should find that panel nearest.
+        z, dz = (a.reshape(-1, ORDER)[:, [4, 11]] for a in (mesh.z, mesh.dz))
+        reach = 0.2 * length[:, None]
+        probes = z + 1j * reach * dz / np.abs(dz) * np.array([[[1]], [[-1]]])
+        gap = KDTree(xy(mesh.z), balanced_tree=False).query(xy(probes))[0]
+        graded = mesh.panels["power"] > 1  # their inner nodes are always near the corner's far side
+        hemmed = (gap < 0.7 * reach).any(axis=0)
+        hemmed = (hemmed.all(axis=1) | hemmed.any(axis=1) & ~graded) & (
+            length > np.where(graded, 0.02, 1e-4) * mesh.size
+        )
+        rough = (tail > allowed) & ~mesh.innermost | hemmed
         if not rough.any():
             break
         mesh = mesh.split(rough)
@@ -58,57 +79,87 @@ def _require_room(mesh: Mesh) -> None:
         )
 
 
+def _tails(mesh: Mesh, dw: Array, cap: float | None) -> tuple[Array, float]:
+    """What each panel leaves unresolved, as a row in z and a row in w; the largest 1 / |f'|."""
+    length, mass = mesh.mass(mesh.dz) / mesh.size, mesh.mass(dw)
+    shrink = np.clip(mass / length, 1 / (cap or 1e14), 1)
+    # At a corner the kernel is singular, and a smooth-looking solution can still be wrong.
+    tail = np.maximum(mesh.tail(dw), 1e-6 * mass * mesh.innermost)
+    noise = 20 * EPS * np.sqrt(shrink * length.clip(1e-3)) + EPS * (100 if cap else 1e-3)
+    tail *= (tail > noise) & (length > 1e-20)
+    shape = mesh.tail(mesh.dz) / mesh.size
+    return np.array([np.maximum(tail / shrink, shape * (shape > 1e-14)), tail]), 1 / shrink.min()
+
+
 def refine(
     mesh: Mesh,
     solve: Callable[[Mesh], tuple[Array, Array]],
-    finish: Callable[[Mesh, Array, Array], M],
+    finish: Callable[[Mesh, Array, Array], T],
     goal: float,
     strict: bool,
-) -> M:
+    cap: float | None = None,
+) -> T:
     """The map on the first mesh that meets `goal`.
 
     `solve` gives the images w of a mesh's nodes and their differential dw. `finish` makes a map
-    of them and measures its error. A shortfall raises if `strict`, or if the map is unusable.
+    of them and measures its error. The Szegő kernel gives dw to a relative accuracy, however small.
+    A solver that cannot must give the `cap` on the magnification that its inverse is held to.
     """
     _require_room(mesh)
-    best, stalled, threshold = None, 0, goal
+    best, stalled, bounds = None, 0, np.array([[np.inf]])
     cause = "double precision can hold no more"
-    for _ in range(60):
-        w, dw = solve(mesh)
-        length, mass, tail = mesh.mass(mesh.dz) / mesh.size, mesh.mass(dw), mesh.tail(dw)
-        # An error in w matters more where the map shrinks the boundary, up to a point.
-        shrink = np.clip(mass / length, 1e-14, 1)
-        noise = 20 * EPS * np.sqrt(shrink) * np.sqrt(length.clip(1e-3)) + 1e-3 * EPS
-        shape = mesh.tail(mesh.dz) / mesh.size
-        rough = np.maximum(tail * (tail > noise) / shrink, shape * (shape > 1e-14))
+    for attempt in range(_ROUNDS):
+        try:
+            solved, (w, dw) = mesh, solve(mesh)
+        except AccuracyError as error:
+            if best is None:
+                raise
+            cause = error.cause or cause
+            break
+        tails, magnification = _tails(mesh, dw, cap)
+        # An error spreads from its panel, much weakened, to where the inverse magnifies it.
+        spread = 300 / min(magnification, inverse_cap(goal, cap or 1e4))
+        bounds = np.minimum(bounds, goal * np.array([[3], [spread]]))
+        excess = (tails / bounds).max(axis=0)
 
-        if rough.max() < 300 * threshold or len(mesh) > MAX_NODES // 2:
+        if excess.max() < 100 or attempt > 2 or len(mesh) > MAX_NODES // 2:
             f = finish(mesh, w, dw)
             if f.error <= goal:
                 return f
-            stalled = 0 if best is None or f.error < best.error / 2 else stalled + 1
+            hopeful = best is None or f.error < best.error / 2 or (f.error > 1e-3 and attempt < 8)
+            stalled = 0 if hopeful else stalled + 1
             best = f if best is None or f.error < best.error else best
-            if rough.max() < 3 * threshold:
-                threshold = rough.max() * np.clip(goal / f.error / 2, 1e-4, 0.3)
-            if stalled >= 3 or not rough.any():
+            if stalled >= 3 or not tails.any():
                 break
-        excess = np.log(np.maximum(rough / threshold, 1))
-        finer = mesh.deepen(np.ceil(np.minimum(excess / 3.5, 6)).astype(int))
-        if len(finer) > MAX_NODES:
-            where = show(mesh.origin + mesh.z.reshape(len(rough), -1)[rough.argmax(), 8])
+            short = np.clip(goal / f.error / 2, 1e-4, 0.3) ** np.array([[0.5], [1]])
+            if excess.max() < 100:  # the bounds were too kind
+                bounds = np.minimum(bounds, tails.max(axis=1, keepdims=True) * short + 1e-30)
+                excess = (tails / bounds).max(axis=0)
+            # A sum across a narrow gap can be wrong and yet smooth, so blame the worst misses too.
+            worst = f.misses.where[f.misses.forward > f.misses.forward.max() / 3]
+            blamed = KDTree(xy(mesh.z)).query(xy(worst))[1] // ORDER
+            excess[blamed] = np.maximum(excess[blamed], 1)
+        # Panels that barely pass would be next, so take them now and save a solve.
+        mesh = mesh.deepen(
+            np.ceil(np.log((5 * excess).clip(1, 1e8)) / (2.5 if cap else 3.5)).astype(int)
+        )
+        if len(mesh) > MAX_NODES:
+            where = show(solved.origin + solved.z[ORDER * excess.argmax()])
             cause = (
                 f"it would take more than the limit of {MAX_NODES:,} nodes. The outline has too "
                 f"many corners, or a very thin spike or gap, as near {where}"
             )
             break
-        mesh, solved = finer, mesh
-    else:
-        mesh = solved
-    best = best or finish(mesh, w, dw)
+    return conclude(best or finish(solved, w, dw), goal, strict, cause)
+
+
+def conclude(best: M, goal: float, strict: bool, cause: str) -> M:
+    """The best map reached. A shortfall raises if `strict`, or if the map is unusable."""
     if best.error <= goal or (not strict and best.error < _USABLE):
         return best
     raise AccuracyError(
         f"Cannot reach tol={goal:.1g}: the best error was {best.error:.1e}, and {cause}. "
         "Pass a larger tol, or smooth the outline.",
         best,
+        cause,
     )

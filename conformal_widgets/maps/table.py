@@ -11,11 +11,16 @@ import numpy as np
 
 from ..geometry import Boundary
 from ..geometry.points import Array, extent
-from .base import ConformalMap, where
-from .cauchy import cauchy
+from .base import NAN, ConformalMap, where
+from .cauchy import EDGE, cauchy
 from .domains import Domain, Region
 
 EPS = float(np.finfo(float).eps)
+
+
+def inverse_cap(tol: float, most: float) -> float:
+    """The magnification up to which the inverse is held to `tol`. More is crowding's fault."""
+    return float(np.clip(tol / 5e-14, 1, most))
 
 
 class Misses(NamedTuple):
@@ -26,11 +31,10 @@ class Misses(NamedTuple):
     inverse: Array
     magnification: Array
 
-    def error(self, tol: float) -> float:
-        """The worst error. Past a magnification that is crowding's fault, the inverse's is capped."""
-        cap = np.clip(tol / 5e-14, 1, 1e4)
-        inverse = self.inverse * np.minimum(1, cap / self.magnification)
-        return float(max(self.forward.max(), inverse.max(), 10 * EPS))
+    def error(self, tol: float, cap: float = 1e4) -> float:
+        """The worst error. It is at least tol / 30, the accuracy to which series are summed."""
+        inverse = self.inverse * np.minimum(1, inverse_cap(tol, cap) / self.magnification)
+        return float(max(self.forward.max(), inverse.max(), tol / 30, 10 * EPS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +65,7 @@ class Table:
         forward = np.abs(cauchy(self.z, self.dz, self.w, z, EPS)[0] - w)
         inverse = np.abs(cauchy(self.w, self.dw, self.z, w, EPS)[0] - z) / self.size
         # Beside a re-entrant corner, rounding z alone moves w by more than any method's error.
-        forward = np.maximum(forward - 4 * EPS * stretch, 0)
+        forward = np.maximum(forward - 4 * EPS * stretch, 0) * (stretch < 1e11)
         return Misses(z, forward, np.maximum(inverse, forward / stretch), 1 / stretch)
 
 
@@ -87,26 +91,21 @@ class TableMap(ConformalMap):
 
     @cached_property
     def _tol(self) -> float:
-        """Series are cut well below the error, and further where the inverse would magnify it."""
-        return max(self.error / 10 / min(max(self.misses.magnification.max(), 1), 100), EPS)
+        """The accuracy of the forward sums, with digits in hand for the inverse to magnify."""
+        return self.error / float(np.clip(self.misses.magnification.max() / 3, 1, 1e3))
 
-    def _interpolate(self, values: Array, z: Array, tol: float | None = None) -> Array:
+    def _interpolate(self, values: Array, z: Array) -> Array:
         """The analytic function with these values at the nodes. NaN outside the region."""
         t = self.table
-
-        def evaluate(z: Array) -> Array:
-            out, winding = cauchy(t.z, t.dz, values, z - t.origin, tol or self._tol)
-            unsure = np.flatnonzero(winding != 1)
-            unsure = unsure[np.abs(winding[unsure] - 1) > 1e-3]
-            outside = np.abs(winding[unsure]) < 1e-5
-            outside[~outside] = ~self.source.contains(z[unsure[~outside]])
-            out[unsure[outside]] = complex(np.nan, np.nan)
-            return out
-
-        left, right, low, high = self.source.bounds
-        margin = 0.01 * t.size
-        near = (z.real > left - margin) & (z.real < right + margin)
-        return where(near & (z.imag > low - margin) & (z.imag < high + margin), evaluate, z)
+        out, place = cauchy(t.z, t.dz, values, z - t.origin if t.origin else z, self._tol)
+        k = np.flatnonzero(place)
+        if values is t.w:  # just outside the region, the map lands just outside the target
+            w = out[k]
+            sure = self.target.contains(w) & (self.target.clearance(w) > 100 * self.error)
+            k = k[~sure | (place[k] != EDGE)]
+        if k.size:
+            out[k[~self.source.contains(z[k])]] = NAN
+        return out
 
     def _forward(self, z: Array) -> Array:
         return self.target.clamp(self._interpolate(self.table.w, z))
@@ -124,12 +123,13 @@ class TableMap(ConformalMap):
 
     def _preimage(self, w: Array) -> Array:
         t = self.table
-        z = cauchy(t.w, t.dw, t.z, w, self._tol)[0]
+        z = cauchy(t.w, t.dw, t.z, w, self.error)[0]
         # If a nudge of the size of the table's blur moves the answer visibly, there is no answer.
         visible = 5 * max(self.boundary.accuracy, 2e-5) * t.size
         if self._blur * self.misses.magnification.max() * t.size > visible:
             k = np.flatnonzero(self.target.clearance(w) < 1e5 * self._blur)
             for nudge in (self._blur, 1j * self._blur) if k.size else ():
-                moved = cauchy(t.w, t.dw, t.z, w[k] + nudge, self._tol)[0]
-                z[k[~(np.abs(moved - z[k]) < visible)]] = complex(np.nan, np.nan)
-        return z + t.origin
+                moved = cauchy(t.w, t.dw, t.z, w[k] + nudge, self.error)[0]
+                z[k[~(np.abs(moved - z[k]) < visible)]] = NAN
+        z += t.origin
+        return z

@@ -1,0 +1,54 @@
+"""An analytic function with a given real part on the boundary.
+
+It is the Cauchy integral of a real density mu, which solves Neumann's equation of the second kind.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry import Boundary
+from ..geometry.points import Array
+from .kernel import cauchy_matrix
+from .mesh import Mesh
+from .orthomin import orthomin
+from .table import EPS, Misses, Table
+
+
+def reach(*boundaries: Boundary) -> float:
+    """The magnification up to which a map found this way can hold its inverse to its tolerance.
+
+    The density is singular at every corner, even one where the map's derivative vanishes.
+    """
+    return 30 if any(len(b.corners) for b in boundaries) else 1e4
+
+
+def measure(mesh: Mesh, w: Array, dw: Array) -> tuple[Table, Misses]:
+    """The table of a map found this way, and its misses. Beside a corner only the forward count."""
+    table = Table(mesh.origin, mesh.z, mesh.dz, w, dw)
+    misses = table.misses(*mesh.between(w, dw))
+    for b in mesh.curves:
+        beside = ~b.clear_of_corners(misses.where + mesh.origin, 0.01)
+        misses.inverse[beside], misses.magnification[beside] = 0, 1 / EPS
+    return table, misses
+
+
+def dirichlet(mesh: Mesh, goal: float) -> Callable[[Array], tuple[Array, float]]:
+    """A solver: from the real part at the nodes, to the function there and a constant.
+
+    Round a hole, a single-valued function can match the data only less that constant.
+    """
+    cauchy, tol = cauchy_matrix(mesh), max(1e-4 * goal, 3e-15)
+    winding = cauchy(mesh.dz[None])[0]
+    hole = mesh.in_hole
+    mean = hole * np.abs(mesh.dz) / (np.abs(mesh.dz[hole]).sum() or 1)
+
+    def limit(mu: Array) -> Array:
+        """The integral's value at the nodes. Subtracting mu_i leaves nothing singular to sum."""
+        return mu + (cauchy((mu * mesh.dz)[None])[0] - mu * winding) / (2j * np.pi)
+
+    def solve(data: Array) -> tuple[Array, float]:
+        mu, _ = orthomin(lambda mu: limit(mu).real + hole * (mean @ mu), data, keep=None, tol=tol)
+        return limit(mu) + mesh.differential(mu) / (2j * np.pi), float(mean @ mu)
+
+    return solve
