@@ -1,19 +1,106 @@
-"""Conformal maps of drawn, traced and exact outlines, and Jupyter widgets to explore them."""
+"""Conformal maps of drawn, traced and exact outlines, and Jupyter widgets to explore them.
+
+Each part loads when one of its names is first used, so a script never pays for a front end.
+"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-_PARTS = ("geometry", "maps", "imaging", "faces", "io", "widgets")
+if TYPE_CHECKING:
+    from . import datasets
+    from .faces import ALIGNMENTS, Eigenfaces, FaceSet, face_oval
+    from .geometry import Boundary, BoundaryError, as_points
+    from .imaging import (
+        Pyramid,
+        ShapeAverage,
+        ZeroCrossings,
+        area_distortion,
+        average_shapes,
+        compare_zero_crossings,
+        distance_transform,
+        phase_portrait,
+        point_density,
+        transfer,
+        unresolved,
+        unwarp,
+        warp,
+    )
+    from .io import SeveralOutlines, read_boundary, read_faces, read_folder, read_image
+    from .maps import (
+        AccuracyError,
+        ConformalMap,
+        DiskMap,
+        annulus_map,
+        default_center,
+        disk_map,
+        exterior_map,
+        rectangle_map,
+        strip_map,
+    )
+    from .widgets import (
+        BoundaryDrawer,
+        EigenfaceReconstructor,
+        LandmarkEditor,
+        MapExplorer,
+        ZeroCrossingComparator,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "ALIGNMENTS",
+    "AccuracyError",
+    "Boundary",
+    "BoundaryDrawer",
+    "BoundaryError",
+    "ConformalMap",
+    "DiskMap",
+    "EigenfaceReconstructor",
+    "Eigenfaces",
+    "FaceSet",
+    "LandmarkEditor",
+    "MapExplorer",
+    "Pyramid",
+    "SeveralOutlines",
+    "ShapeAverage",
+    "ZeroCrossingComparator",
+    "ZeroCrossings",
+    "annulus_map",
+    "area_distortion",
+    "as_points",
+    "average_shapes",
+    "compare_zero_crossings",
+    "datasets",
+    "default_center",
+    "disk_map",
+    "distance_transform",
+    "exterior_map",
+    "face_oval",
+    "phase_portrait",
+    "point_density",
+    "read_boundary",
+    "read_faces",
+    "read_folder",
+    "read_image",
+    "rectangle_map",
+    "strip_map",
+    "transfer",
+    "unresolved",
+    "unwarp",
+    "warp",
+]
+
+_PARTS = ("geometry", "maps", "imaging", "faces", "io", "widgets")  # from the bottom up
 
 
 def __getattr__(name: str) -> Any:
-    for part in _PARTS:
-        try:
-            module = import_module(f"{__name__}.{part}")
-        except ImportError:
-            continue
-        if name in getattr(module, "__all__", ()):
-            return getattr(module, name)
     if name == "datasets":
-        return import_module(f"{__name__}.datasets")
-    raise AttributeError(name)
+        return import_module(".datasets", __name__)
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    parts = (import_module(f".{part}", __name__) for part in _PARTS)
+    globals()[name] = value = getattr(next(p for p in parts if name in p.__all__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

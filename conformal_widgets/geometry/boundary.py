@@ -1,7 +1,7 @@
 """The closed curve that bounds a region."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -199,6 +199,11 @@ class Boundary:
             "Use a finer mask, or smooth this one.",
             crossing.where,
         )
+
+    def shifted(self, offset: complex) -> "Boundary":
+        """The same curve, moved."""
+        moved = {k: getattr(self, k) for k in ("origin", "vertices", "points")}
+        return replace(self, **{k: v + offset for k, v in moved.items() if v is not None})
 
     def __call__(self, t: ArrayLike) -> Array:
         """The point z(t)."""

@@ -1,5 +1,6 @@
 """Pictures under a map: warps, distance transforms, zero-crossings and averages."""
 
+from .average import ShapeAverage, average_shapes
 from .distance import distance_transform
 from .layers import area_distortion, phase_portrait, point_density
 from .pyramid import Pyramid
@@ -8,8 +9,10 @@ from .zero_crossings import ZeroCrossings, compare_zero_crossings
 
 __all__ = [
     "Pyramid",
+    "ShapeAverage",
     "ZeroCrossings",
     "area_distortion",
+    "average_shapes",
     "compare_zero_crossings",
     "distance_transform",
     "phase_portrait",

@@ -1,7 +1,7 @@
 """The Riemann map onto the unit disc."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -85,6 +85,11 @@ class DiskMap(TableMap):
         else:
             return None
         return f"Crowding is {self.crowding:.0e}: {cost}. For a long shape, use strip_map."
+
+    def turned(self, angle: float) -> "DiskMap":
+        """This map, then a rotation of the disc. So f'(center) has that angle."""
+        t, turn = self.table, np.exp(1j * angle)
+        return replace(self, table=replace(t, w=turn * t.w, dw=turn * t.dw))
 
     def theta(self, t: ArrayLike) -> Array:
         """The boundary correspondence (24): ``f(b(t)) = exp(1j * theta(t))``, continuous in t."""

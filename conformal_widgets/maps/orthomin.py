@@ -1,6 +1,5 @@
 """The conjugate residual family of the paper's appendix B, as one routine."""
 
-from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -30,19 +29,20 @@ def orthomin(
     x, r = np.zeros_like(f), f
     scale = np.linalg.norm(f) or 1.0
     residuals = [float(np.linalg.norm(r) / scale)]
-    directions: deque[tuple[Array, Array]] = deque(maxlen=keep)
+    room = max(steps if keep is None else keep, 1)
+    P, AP = np.empty((2, room, len(f)), f.dtype)  # the kept directions, and their products
+    made = 0
     while residuals[-1] > tol and len(residuals) <= steps:
         p, Ap = r, apply(r)
-        for q, Aq in directions:
-            b = -np.vdot(Aq, Ap)  # (58), with each Aq of unit length
-            p, Ap = p + b * q, Ap + b * Aq  # (59)
+        if kept := min(made, room if keep is None else keep):
+            b = -np.conj(AP[:kept] @ Ap.conj())  # (58), with each kept Ap of unit length
+            p, Ap = p + b @ P[:kept], Ap + b @ AP[:kept]  # (59)
         if not (length := np.linalg.norm(Ap)) > 0:
             break
         p, Ap = p / length, Ap / length
         a = np.vdot(Ap, r)  # 2.4
         x, r = x + a * p, r - a * Ap  # 2.5, 2.6
-        directions.append((p, Ap))
-        if restart and len(residuals) % restart == 0:
-            directions.clear()
+        P[made % room], AP[made % room] = p, Ap
+        made = 0 if made + 1 == restart else made + 1
         residuals.append(float(np.linalg.norm(r) / scale))
     return x, residuals
