@@ -6,6 +6,7 @@ every motion event. It is handed its second picture for free, while the widgets 
 
 import asyncio
 import cmath
+import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -90,16 +91,16 @@ def slow_link(server, round_trip):
         with suppress(asyncio.CancelledError):
             await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
 
-    with asyncio.Runner() as runner:
-        relay, loop = runner.run(asyncio.start_server(connect, "127.0.0.1")), runner.get_loop()
-        thread = threading.Thread(target=loop.run_forever)
-        thread.start()
-        try:
-            yield replace(server, port=relay.sockets[0].getsockname()[1])
-        finally:
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
-            relay.close()
+    async def serve():
+        async with await asyncio.start_server(connect, sock=listener):
+            await asyncio.to_thread(done.wait)
+
+    listener, done = socket.create_server(("127.0.0.1", 0)), threading.Event()
+    threading.Thread(target=asyncio.run, args=[serve()], daemon=True).start()
+    try:
+        yield replace(server, port=listener.getsockname()[1])
+    finally:
+        done.set()
 
 
 def drag(notebook, element, count, radius=20, x=0.5):

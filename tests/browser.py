@@ -117,7 +117,7 @@ class Notebook:
         (server.folder / self.name).write_text(json.dumps(content))
         options = {"viewport": {"width": 1280, "height": 900}} | options
         self.page = page = browser.new_context(**options).new_page()
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
         self.widgets = page.locator(".cw-widget")
         self.panels = page.locator(".cw-panel")
@@ -151,7 +151,7 @@ class Notebook:
             }""",
             list(cells),
         )
-        failures = self.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+        failures = self.page.locator(".jp-OutputArea-output", has_text="Traceback")
         if failures.count():
             raise RuntimeError(failures.first.inner_text())
         if wait:
@@ -177,7 +177,9 @@ class Notebook:
         """Wait until every widget has had its answers, and has painted them."""
         frames = "new Promise((r) => requestAnimationFrame(() => requestAnimationFrame(r)))"
         self.page.evaluate(frames)
-        self.page.wait_for_function("!document.querySelector('.cw-widget[data-busy]')")
+        self.page.wait_for_function(
+            "![...document.querySelectorAll('.cw-widget')].some((widget) => widget.busy)"
+        )
         self.page.evaluate(frames)
 
     def frames(self, panel=-1):

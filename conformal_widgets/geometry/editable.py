@@ -79,9 +79,9 @@ class EditableCurve:
         """A polyline to draw, even if the curve crosses itself."""
         z = np.array(self.points, complex)
         try:
-            t = np.linspace(0, 2 * np.pi, 600 + 12 * len(z))
-            if self.exact:
-                curve, origin, corners = self.exact.curve, self.exact.origin, self.exact.corners
+            t = np.linspace(0, 2 * np.pi, 120 + 12 * len(z))
+            if b := self.exact or self.__dict__.get("boundary"):
+                curve, origin, corners = b.curve, b.origin, np.union1d(b.corners, b.curve.x)
             elif self.bulges:
                 (curve, corners), origin = polygon.sides(*polygon.clean(z, self.bulges)), 0
             else:
@@ -174,10 +174,19 @@ def _thinned(b: Boundary, miss: float) -> EditableCurve:
     even = np.searchsorted(arc, arc[-1] * np.arange(8) / 8)
     even = even[np.abs(arc[even, None] - arc[sharp]).min(axis=1, initial=np.inf) > arc[-1] / 24]
     chosen = np.union1d(even, sharp)
+
+    def misses(points: Array, corners: Array) -> Array:
+        line = fit(points, corners, None)[0](np.linspace(0, 2 * np.pi, 8000))
+        return KDTree(xy(line)).query(xy(z))[0]
+
+    if b.kind == "formula" and not sharp.size:  # equal steps of the parameter keep its symmetry
+        for count in (8, 12, 16, 24, 36):
+            points = b(2 * np.pi * np.arange(count) / count)
+            if misses(points - b.origin, sharp).max() < miss:
+                return EditableCurve.through(points)
     while True:
         corners = np.flatnonzero(np.isin(chosen, sharp))
-        line = fit(z[chosen], corners, None)[0](np.linspace(0, 2 * np.pi, 8000))
-        error = KDTree(xy(line)).query(xy(z))[0]
+        error = misses(z[chosen], corners)
         side = np.searchsorted(chosen, np.arange(len(z)), "right") % len(chosen)
         order = np.argsort(-error)
         worst = order[np.sort(np.unique(side[order], return_index=True)[1])]

@@ -80,7 +80,7 @@ class SceneWidget(anywidget.AnyWidget):
 
     def setup_instance(self, *args: Any, **kwargs: Any) -> None:
         # Runs before any __init__, so a subclass may set traits before or after calling ours.
-        self._ready = self._draft = False
+        self._ready = self._draft = self._answering = False
         self._memos: dict[str, tuple[Any, Any]] = {}
         self._observed: dict[str, Any] = {}
         self._clients: set[str] = set()
@@ -231,14 +231,19 @@ class SceneWidget(anywidget.AnyWidget):
     def _receive(self, event: dict[str, Any], buffers: list[memoryview]) -> None:
         """Answer every event, whatever happens, or the browser would wait for it."""
         start, download = time.perf_counter(), None
-        with batch(), self._guard():
-            download = self._dispatch(event, buffers)
-        reply = {"client": event.get("client"), "ack": event.get("id")}
-        reply["cost"] = 1000 * (time.perf_counter() - start)
-        if isinstance(download, Download):
-            self.send(reply | {"download": download.name}, [download.data])
-        else:
-            self.send(reply)
+        with _LOCK:
+            self._answering = True  # the frame goes with the answer: each message costs a browser
+            try:
+                with batch(), self._guard():
+                    download = self._dispatch(event, buffers)
+            finally:
+                self._answering = False
+                reply, data = (self._clients and self._stream.next_frame()) or ({}, [])
+                reply |= {"client": event.get("client"), "ack": event.get("id")}
+                reply["cost"] = 1000 * (time.perf_counter() - start)
+                if isinstance(download, Download):
+                    reply["download"], data = download.name, [*data, download.data]
+                self.send(reply, data)
 
     def _dispatch(self, event: dict[str, Any], buffers: list[memoryview]) -> Download | None:
         kind, stream = event["type"], self._stream
@@ -273,7 +278,7 @@ class SceneWidget(anywidget.AnyWidget):
                 self._announce()
         if self._clients:
             self._encode()
-            if frame := self._stream.next_frame():
+            if not self._answering and (frame := self._stream.next_frame()):
                 self.send(*frame)
         if self._live:
             with self._guard():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
@@ -14,9 +16,10 @@ SKY, RED, YELLOW, GREY = "#56b4e9", "#d55e00", "#f0e442", "#8a8f98"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY)
 
 
-def ramp(cmap: str, count: int, low: float = 0.0, high: float = 1.0) -> list[str]:
+@lru_cache(maxsize=256)
+def ramp(cmap: str, count: int, low: float = 0.0, high: float = 1.0) -> tuple[str, ...]:
     """`count` colours spread over part of a matplotlib colour map."""
-    return [to_hex(color) for color in colormaps[cmap](np.linspace(low, high, count))]
+    return tuple(map(to_hex, colormaps[cmap](np.linspace(low, high, count))))
 
 
 def value_range(pixels: np.ndarray) -> tuple[float, float]:

@@ -127,7 +127,7 @@ class ZeroCrossingComparator(MappedWidget):
                 status += " (coarse draft)" if self.draft else ""
         titles = {}
         if self.view != "overlaid":
-            titles = {"carried": "Found in the picture, then mapped", "found": "Found on the disc"}
+            titles = {"carried": "Carried to the disc", "found": "Found on the disc"}
         if self.view != "side by side":
             titles["overlaid"] = "Overlaid"
         panels = [self.region_panel(drawn["region"], title="Found in the picture")]
@@ -162,7 +162,7 @@ def _layers(result: ZeroCrossings, f: ConformalMap, strength: float) -> dict[str
         "found": [disc, Lines([found], _FOUND, width=1.2)],
         "overlaid": [
             Picture(marked, bounds, clip=rim),
-            Lines([carried], "#1e90ff", width=3, label="mapped"),
+            Lines([carried], "#1e90ff", width=3, label="carried"),
             Lines([found], _FOUND, width=1, label="found"),
             Points([], "#{:02x}{:02x}{:02x}".format(*_MARK), label="signs differ"),
         ],

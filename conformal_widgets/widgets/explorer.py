@@ -107,8 +107,7 @@ class MapExplorer(MappedWidget):
         if self._ready and self._shape != self._sheet.shapes:
             self._shape, self._marks = self._sheet.shapes, {}
         if name not in self._marks:
-            default = maps.strip_map if name == "ends" else maps.rectangle_map
-            self._marks[name] = tuple(map(complex, getattr(default(b, tol=1e-2), name)))
+            self._marks[name] = _default_marks(b, name)
         marks = self._marks[name]
         return self.memo(name, (b, marks), lambda: _onto(b, marks))
 
@@ -179,9 +178,16 @@ class MapExplorer(MappedWidget):
     def load(self, source: Any, **options: Any) -> None:
         """Take a new outline, as `BoundaryDrawer.load` does. A hole selects the annulus."""
         with batch():
+            before = self.backdrop
             super().load(source, **options)
+            if self.backdrop and self.backdrop is not before and self.layer == "picture":
+                self.layer = "distance"  # a mask's own picture would be blank
             if self.target in ("disk", "annulus"):
                 self.target = "annulus" if self.hole else "disk"
+
+    def _open_picture(self, file: Any) -> None:
+        self.layer = "picture"
+        super()._open_picture(file)
 
     def add_hole(self) -> None:
         """Cut a round hole about the centre, to drag into shape."""
@@ -241,7 +247,7 @@ class MapExplorer(MappedWidget):
         return (near, far), text.replace("j", "i")
 
     def _mark_handles(self) -> list[Handle]:
-        if self.target not in _MARKS or self._last_map is None:
+        if self.target not in _MARKS:
             return []
         name = _MARKS[self.target][0]
         return [
@@ -257,7 +263,11 @@ class MapExplorer(MappedWidget):
             "strip": [complex(x0, 0.5), complex(x1, 0.5)],
             "rectangle": [complex(x0, y0), complex(x1, y0), complex(x1, y1), complex(x0, y1)],
         }.get(self.target, [])
-        letters = [Text(w, letter, "#202124") for w, letter in zip(places, "ABCD", strict=False)]
+        # A map cannot mirror, so it may have taken the corners in another order.
+        order = "ABCD"
+        if self.corners and (taken := getattr(f, "corners", None)):
+            order = "".join(order[np.abs(np.subtract(self.corners, z)).argmin()] for z in taken)
+        letters = [Text(w, letter, "#202124") for w, letter in zip(places, order, strict=False)]
         return [Points(places, SKY, radius=8.5, halo=True), *letters]
 
     def _controls(self) -> list[Control]:
@@ -285,10 +295,10 @@ class MapExplorer(MappedWidget):
         far: list[Layer] = []
         bounds, status = (-1.0, 1.0, -1.0, 1.0), ""
         if f:
-            bounds = padded(f.target.bounds, 0.04 if self.target in _MARKS else 0.02)
+            bounds = padded(f.target.bounds, 0.025)
             if not self.draft:
                 shape = (bounds[1] - bounds[0]) / (bounds[3] - bounds[2])
-                self._aspect = float(np.clip(shape, 1, 2))
+                self._aspect = min(shape, 6) if shape > 4 else float(np.clip(shape, 1, 2))
             near, far = self._layers(f)
             (here, there), pointed = self._probe(f, bounds)
             near, far = near + here, far + self._target_marks(f) + there
@@ -312,11 +322,21 @@ class MapExplorer(MappedWidget):
             caption=overlays.LAYERS[self.layer],
             y_down=self.y_down,
             aspect=self._aspect,
+            row=int(self._aspect > 4),
             gestures=("hover",),
         )
         hint = "Drag a handle, or sketch a new loop. Point at either side to see its partner."
         hint = hint if self.boundary else "Click round the shape to place points, or sketch a loop."
         return Scene([region, image], self._controls(), hint=hint, status=status, warning=warning)
+
+
+def _default_marks(b: Boundary, name: str) -> tuple[complex, ...]:
+    """The map's own choice or, where that fails, evenly spaced points to drag somewhere better."""
+    function, count = (maps.strip_map, 2) if name == "ends" else (maps.rectangle_map, 4)
+    try:
+        return tuple(map(complex, getattr(function(b, tol=1e-2), name)))
+    except ValueError:
+        return tuple(b(2 * np.pi * np.arange(count) / count).tolist())
 
 
 def _onto(b: Boundary, points: tuple[complex, ...]) -> tuple[complex, ...]:

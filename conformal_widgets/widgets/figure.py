@@ -129,6 +129,13 @@ def _wrap(text: str, inches: float) -> str:
     return "\n".join(textwrap.fill(x, max(8, int(inches * 15))) for x in text.splitlines())
 
 
+def _legend_rows(panel: Panel, inches: float) -> int:
+    """The lines that a legend takes under a picture. A chart's lies inside it."""
+    if panel.axes or not panel.legend:
+        return 0
+    return 1 if sum(len(x.label) + 5 for x in panel.legend) < 17 * inches else len(panel.legend)
+
+
 def _window(panel: Panel) -> tuple[tuple[float, float], tuple[float, float]]:
     """The limits that fit a panel's bounds in its box."""
     x0, x1, y0, y1 = panel.bounds
@@ -169,7 +176,8 @@ class SceneFigure(Figure):
                 span = panel.aspect * height
                 boxes[panel.key] = left + side, top + height - foot, span - side, height - foot
                 left += span + _GAP
-                below = max(below, len(_wrap(panel.caption, span - side).splitlines()))
+                lines = len(_wrap(panel.caption, span - side).splitlines())
+                below = max(below, lines + _legend_rows(panel, span))
             top += height + _LINE * below + 0.05
         top += _LINE * len(_wrap(scene.warning or scene.status, widest).splitlines()) + _GAP
         self.set_size_inches(widest, top)
@@ -207,10 +215,12 @@ class SceneFigure(Figure):
         for artists in old.values():
             for artist in artists:
                 artist.remove()
+        inches = ax.get_position().width * self.get_figwidth()
+        rows = _legend_rows(panel, inches)
         caption = ax.annotate(
-            _wrap(panel.caption, ax.get_position().width * self.get_figwidth()),
+            _wrap(panel.caption, inches),
             (0.5, 0),
-            (0, -33 if panel.axes else -4),
+            (0, -33 if panel.axes else -4 - 72 * _LINE * rows),
             xycoords="axes fraction",
             textcoords="offset points",
         )
@@ -218,12 +228,15 @@ class SceneFigure(Figure):
         new["extras"] = [caption, *_draw_handles(ax, list(panel.handles))]
         if panel.legend:
             keys, labels = map(_legend_key, panel.legend), [x.label for x in panel.legend]
-            place: Any = "best" if panel.axes else "lower left"
-            legend = ax.legend(list(keys), labels, loc=place, fontsize=7.5, framealpha=0.85)
+            style: dict[str, Any] = {"fontsize": 7.5, "handlelength": 1.4, "handletextpad": 0.4}
+            if rows:
+                style |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False}
+                style |= {"ncols": len(labels) // rows, "columnspacing": 0.8, "borderpad": 0}
+            legend = ax.legend(list(keys), labels, **style)
             for text in legend.get_texts():
                 text.set_parse_math(False)
             new["extras"].append(legend)
-        ax.set_title(panel.title, size=10, y=1, pad=5, parse_math=False)
+        ax.set_title(panel.title, size=9.5, y=1, pad=5, parse_math=False)
         self._drawn[panel.key] = window, new
 
     def _repr_png_(self) -> bytes:
@@ -347,7 +360,7 @@ def snapshot(scene: Scene) -> str:
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     file = io.BytesIO()
-    palette = image.resize((160, 100), Image.Resampling.NEAREST).quantize(244, kmeans=1)
+    palette = image.resize((200, 120), Image.Resampling.NEAREST).quantize(244, kmeans=1)
     colors = (palette.getpalette() or [])[: 3 * 244]
     palette.putpalette(colors + [round(v) for v in np.linspace(0, 255, 12) for _ in "rgb"])
     image.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "PNG")

@@ -11,7 +11,7 @@ from .scene import Bounds
 from .traits import Derived
 
 DRAFT_SIZE = 256  # pixels across a picture during a drag
-_DRAFT_TOL = 2e-3
+_DRAFT_TOL = 1e-2
 
 
 def _aim(b: Boundary) -> float | None:
@@ -44,7 +44,7 @@ class MappedWidget(OutlineWidget):
             try:
                 return function(*arguments, tol=_DRAFT_TOL if rough else _aim(arguments[0])), ""
             except AccuracyError as error:
-                usable = error.best and error.best.error < 10 * _DRAFT_TOL
+                usable = error.best and error.best.error < 2 * _DRAFT_TOL
                 return (error.best, "") if usable else (None, str(error))
             except ValueError as error:
                 return None, str(error)

@@ -81,7 +81,7 @@ def layer(name: str, f: ConformalMap, backdrop: Backdrop | None, size: int) -> P
 
 def grid(f: ConformalMap, kind: str, density: int, bright: bool, draft: bool) -> Pair:
     """An orthogonal grid, with each line in one colour on both sides."""
-    lines = f.grid(kind, density, 64 if draft else 240)
+    lines = f.grid(kind, density, 48 if draft else 240)
     first, second = map(len, lines.target)
     if bright:
         colors = ramp("cool", first, 0, 0.35) + ramp("spring", second, 0.55, 1)
@@ -89,7 +89,8 @@ def grid(f: ConformalMap, kind: str, density: int, bright: bool, draft: bool) ->
         colors = ramp("winter", first, 0.3, 0.8) + ramp("plasma", second, 0.35, 0.8)
     source, target = np.vstack(lines.source), np.vstack(lines.target)
     target = np.where(f.target.contains(target), target, np.nan)
-    near, far = (Lines(list(z), colors, width=1.5, opacity=0.9) for z in (source, target))
+    width = 1.0 if draft else 1.4  # browsers draw one-pixel lines several times as fast
+    near, far = (Lines(z, colors, width=width) for z in (source, target))
     return [near], [far]
 
 
@@ -104,7 +105,7 @@ def shading(f: ConformalMap, size: int, draft: bool) -> list[Layer]:
     pixels = np.zeros((*lost.shape, 4), np.uint8)
     pixels[..., :3] = 204, 121, 167
     pixels[..., 3] = lost * np.where(stripes, 240, 110)
-    label = "too shrunk for the picture on the right to resolve"
+    label = "too crowded for the mapped picture to resolve"
     return [
         Picture(pixels, layers.edges(frame), clip=_clip(f.source)),
         Points([], PINK, label=label),

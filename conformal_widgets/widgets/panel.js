@@ -18,9 +18,27 @@ function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Whether `value` differs from last time. Touching the page for nothing costs a layout. */
+function isNew(owner, name, value) {
+  const [before, now] = [(owner.seen ??= {})[name], JSON.stringify(value)];
+  owner.seen[name] = now;
+  return now !== before;
+}
+
 const clamp = (x, low, high) => Math.min(high, Math.max(low, x));
 const bytes = (view) =>
   view.buffer ? view.buffer.slice(view.byteOffset, view.byteOffset + view.byteLength) : view;
+
+/** A picture from its bytes. A Blob costs a trip to another process, so avoid one if possible. */
+async function decode({ type }, buffer) {
+  if (!globalThis.ImageDecoder) return createImageBitmap(new Blob([bytes(buffer)]));
+  const decoder = new ImageDecoder({ type, data: bytes(buffer) });
+  const { image } = await decoder.decode();
+  const bitmap = await createImageBitmap(image);
+  image.close();
+  decoder.close();
+  return bitmap;
+}
 
 /** The line to the kernel, shared by all views of a widget: paced requests out, frames in. */
 class Link {
@@ -50,9 +68,9 @@ class Link {
     });
   }
 
+  /** For tests, which wait until `busy` is false on every widget. */
   markBusy() {
-    const busy = Boolean(this.flying.size || this.waiting);
-    for (const { root } of this.views) root.toggleAttribute("data-busy", busy);
+    for (const { root } of this.views) root.busy = Boolean(this.flying.size || this.waiting);
   }
 
   /** Send only the newest of a stream of events, as often as the kernel can answer. */
@@ -73,10 +91,10 @@ class Link {
 
   receive(message, buffers) {
     const then = (step) => (this.decoding = this.decoding.then(step).catch(console.error));
-    if (message.layout) return then(() => this.show(message, buffers));
+    if (message.layout) then(() => this.show(message, buffers));
     if (message.client !== this.client) return;
     if (message.download) {
-      const href = URL.createObjectURL(new Blob([bytes(buffers[0])]));
+      const href = URL.createObjectURL(new Blob([bytes(buffers.at(-1))]));
       make("a", "", null, { href, download: message.download }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60e3);
     }
@@ -94,9 +112,7 @@ class Link {
     for (const [name, layer] of Object.entries(layers)) {
       const decoded = { ...layer };
       if (layer.grid) decoded.codes = new Uint16Array(bytes(buffers[layer.buffer]));
-      if (layer.kind === "picture") {
-        decoded.image = await createImageBitmap(new Blob([bytes(buffers[layer.buffer + 1])]));
-      }
+      if (layer.kind === "picture") decoded.image = await decode(layer, buffers[layer.buffer + 1]);
       this.layers.set(name, decoded);
     }
     const used = new Set(layout.panels.flatMap((panel) => panel.layers));
@@ -180,7 +196,10 @@ class Panel {
     this.legend = make("div", "cw-legend", this.element);
     this.caption = make("figcaption", "cw-caption", this.element);
     this.box.dataset.frame = 0;
-    this.observer = new ResizeObserver(resized);
+    this.observer = new ResizeObserver(([{ contentRect }]) => {
+      this.size = contentRect;
+      resized();
+    });
     this.observer.observe(this.box);
     this.box.onpointerdown = (event) => this.press(event);
     this.box.onpointermove = (event) => this.hover(event.buttons ? null : event);
@@ -188,7 +207,7 @@ class Panel {
   }
 
   update(spec, ink) {
-    if (JSON.stringify(spec.legend) !== JSON.stringify(this.spec?.legend)) {
+    if (isNew(this, "legend", spec.legend)) {
       this.legend.replaceChildren();
       for (const { label, color, mark } of spec.legend) {
         const key = make("span", `cw-key cw-${mark}`, this.legend, { textContent: label });
@@ -198,6 +217,7 @@ class Panel {
     Object.assign(this, { spec, ink, layers: spec.layers.map((id) => this.link.layers.get(id)) });
     write(this.title, spec.title);
     write(this.caption, spec.caption);
+    if (!isNew(this, "box", [spec.title, spec.aspect, spec.gestures, spec.handles.length])) return;
     this.canvas.ariaLabel = spec.title;
     this.element.style.setProperty("--aspect", spec.aspect);
     this.box.dataset.gestures = spec.gestures.join(" ");
@@ -206,10 +226,11 @@ class Panel {
 
   /** Fit the scene to the panel's size, and paint it if anything changed. */
   render() {
-    const { clientWidth: width, clientHeight: height } = this.box;
+    const { width, height } = this.size ?? {};
     if (!width || !height) return;
     const { box, axes, down, layers } = this.spec;
-    const [left, top, right, bottom] = axes ? [56, 8, width - 12, height - 38] : [0, 0, width, height];
+    const [left, top] = axes ? [56, 8] : [0, 0];
+    const [right, bottom] = axes ? [width - 12, height - 38] : [width, height];
     let [ax, ay] = [(right - left) / (box[1] - box[0]), (bottom - top) / (box[3] - box[2])];
     if (!axes) ax = ay = Math.min(ax, ay);
     if (!down) ay = -ay;
@@ -217,9 +238,7 @@ class Panel {
     const by = (top + bottom - ay * (box[2] + box[3])) / 2;
     this.view = { ax, bx, ay, by, left, top, right, bottom, width, height };
     this.placeHandles();
-    const look = JSON.stringify([layers, axes, this.view, this.ink, devicePixelRatio]);
-    if (look === this.look) return;
-    this.look = look;
+    if (!isNew(this, "look", [layers, axes, this.view, this.ink, devicePixelRatio])) return;
     this.paint();
     this.box.dataset.frame = ++this.frames;
   }
@@ -288,9 +307,12 @@ class Panel {
     for (const { id, at, label, shape, color, text } of this.spec.handles) {
       const element = this.handles.get(id) ?? this.makeHandle(id);
       if (previous.nextSibling !== element) previous.after(element);
-      previous = Object.assign(element, { title: label, ariaLabel: label });
-      Object.assign(element.dataset, { shape, text });
-      element.style.setProperty("--color", color);
+      previous = element;
+      if (isNew(element, "look", [label, shape, color, text])) {
+        Object.assign(element, { title: label, ariaLabel: label });
+        Object.assign(element.dataset, { shape, text });
+        element.style.setProperty("--color", color);
+      }
       if (this.held?.id !== id) this.put(element, [ax * at[0] + bx, ay * at[1] + by]);
     }
   }
@@ -320,12 +342,14 @@ class Panel {
   put(element, place) {
     const { width, height } = this.view;
     element.place = place;
-    element.hidden = Math.abs(place[0] - width / 2) > width / 2 + 1 || Math.abs(place[1] - height / 2) > height / 2 + 1;
+    if (!isNew(element, "place", [place, width, height])) return;
+    const seen = [width, height].every((side, i) => place[i] >= -1 && place[i] <= side + 1);
+    if (element.hidden === seen) element.hidden = !seen;
     element.style.transform = `translate(${place[0]}px, ${place[1]}px)`;
   }
 
   pixel({ clientX, clientY }) {
-    const { left, top, width } = this.canvas.getBoundingClientRect();
+    const { left, top, width } = this.box.getBoundingClientRect();
     const scale = this.view.width / width;
     return [(clientX - left) * scale, (clientY - top) * scale];
   }
@@ -434,7 +458,7 @@ class Panel {
 /** One slider, list, check box, button or upload button. */
 class Control {
   constructor(view, { kind, name }) {
-    Object.assign(this, { view, name, unanswered: 0, sliding: false });
+    Object.assign(this, { view, name, unanswered: 0, sent: 0, sliding: false });
     const plain = kind === "button" || kind === "upload";
     this.element = make(plain ? "span" : "label", `cw-control cw-${kind}`);
     this.element.dataset.name = name;
@@ -466,6 +490,7 @@ class Control {
 
   async send(value) {
     this.unanswered++;
+    this.sent++;
     this.view.refusal = "";
     await this.view.link.send({ type: "control", name: this.name, value });
     this.unanswered--;
@@ -494,7 +519,7 @@ class Control {
   update(spec) {
     const { input, label } = this;
     const menu = spec.kind === "choice" && spec.value < 0;
-    const options = JSON.stringify([spec.options, menu]);
+    if (!isNew(this, "spec", [spec, this.sliding, this.unanswered, this.sent])) return;
     this.spec = spec;
     write(label, menu ? "" : spec.label);
     this.element.title = spec.tip;
@@ -507,8 +532,7 @@ class Control {
       Object.assign(input, { min: spec.low, max: spec.high, step: spec.step });
       write(this.readout, spec.text);
     }
-    if (spec.kind === "choice" && options !== this.options) {
-      this.options = options;
+    if (spec.kind === "choice" && isNew(this, "options", [spec.options, menu])) {
       input.ariaLabel = spec.label;
       input.replaceChildren(...spec.options.map((text, i) => new Option(text, i)));
       if (menu) input.prepend(Object.assign(new Option(spec.label, -1), { hidden: true }));
@@ -553,8 +577,11 @@ class View {
     this.bar = make("progress", "", this.progressBox);
     this.barText = make("span", "", this.progressBox);
     root.onkeydown = (event) => this.shortcut(event);
-    this.theme = new MutationObserver(() => setTimeout(() => this.schedule(), 100));
-    this.theme.observe(document.body, { attributes: true });
+    // The colour has a transition, so that a change of theme is announced.
+    root.ontransitionend = () => {
+      this.ink = null;
+      this.schedule();
+    };
     this.schedule();
   }
 
@@ -581,7 +608,7 @@ class View {
   update({ hint, controls, panels, status, problem, progress }) {
     const { link } = this;
     const controlKey = ({ kind, name }) => `${kind} ${name}`;
-    const ink = getComputedStyle(this.root).color;
+    const ink = (this.ink ||= getComputedStyle(this.root).color);
     arrange(this.controlsBox, this.controls, controls, controlKey, (spec) => new Control(this, spec));
     arrange(this.panelsBox, this.panels, panels, ({ key }) => key, () => new Panel(link, () => this.schedule()));
     for (const spec of controls) this.controls.get(controlKey(spec)).update(spec);
@@ -590,10 +617,12 @@ class View {
     write(this.statusBox, status);
     write(this.problemBox, this.refusal || problem);
     const [fraction, text] = this.uploading ?? progress ?? [];
-    this.progressBox.hidden = text === undefined;
-    write(this.barText, text ?? "");
-    if (fraction == null) this.bar.removeAttribute("value");
-    else this.bar.value = fraction;
+    if (isNew(this, "progress", [fraction, text])) {
+      this.progressBox.hidden = text === undefined;
+      write(this.barText, text ?? "");
+      if (fraction == null) this.bar.removeAttribute("value");
+      else this.bar.value = fraction;
+    }
     for (const panel of this.panels.values()) panel.render();
     this.reportSize();
   }
@@ -612,7 +641,6 @@ class View {
 
   remove() {
     cancelAnimationFrame(this.frame);
-    this.theme.disconnect();
     for (const panel of this.panels.values()) panel.observer.disconnect();
     this.root.remove();
   }

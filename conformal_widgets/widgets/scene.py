@@ -57,7 +57,7 @@ class Lines:
     A `halo` is a dark edge that keeps them legible on a photograph. A `label` goes in the legend.
     """
 
-    lines: Sequence[ArrayLike]
+    lines: Sequence[ArrayLike] | np.ndarray
     color: str | Sequence[str] = "ink"
     _: KW_ONLY
     width: float = 1.5

@@ -34,9 +34,8 @@ class Derived(traitlets.TraitType):
         return self._getter(obj)
 
     def set(self, obj: Any, value: Any) -> None:
-        if self._setter is None:
-            raise SettingError(f"{self.name} is a result, and cannot be assigned.")
-        self._setter(obj, value)
+        if self._setter:
+            self._setter(obj, value)
 
 
 def same(a: Any, b: Any) -> bool:

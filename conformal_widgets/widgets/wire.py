@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import lru_cache
 from typing import Any
@@ -32,7 +32,7 @@ def digest(layer: Layer) -> str:
 
     def feed(value: Any) -> None:
         if isinstance(value, np.ndarray):
-            sha.update(f"{value.dtype}{value.shape}".encode())
+            sha.update(f"{value.dtype.char}{value.shape}".encode())
             sha.update(np.ascontiguousarray(value).data)
         elif isinstance(value, list | tuple):
             for item in value:
@@ -85,7 +85,7 @@ def _box(bounds: Bounds, panel: Panel) -> list[float]:
     return box.tolist()
 
 
-def _pack(lines: Sequence[ArrayLike], panel: Panel) -> tuple[list[float], bytes]:
+def _pack(lines: Iterable[ArrayLike], panel: Panel) -> tuple[list[float], bytes]:
     """Polylines as 16-bit steps from a corner: (x, y, x step, y step), and the buffer."""
     parts = [np.ravel(line) for line in lines]
     xy = _placed(np.concatenate([np.zeros(0), *parts]), panel)
@@ -116,7 +116,8 @@ def encode_layer(layer: Layer, panel: Panel, draft: bool) -> Encoded:
     if isinstance(layer, Picture):
         grid, codes = _pack(layer.clip, panel)
         style |= {"kind": "picture", "box": _box(layer.extent, panel), "grid": grid}
-        return style, [codes, _compress(shade(layer), draft)]
+        data = _compress(shade(layer), draft)
+        return style | {"type": "image/png" if data[1:4] == b"PNG" else "image/jpeg"}, [codes, data]
     colors = [layer.color] if isinstance(layer.color, str) else layer.color
     style |= {"colors": [_css(color) for color in colors], "halo": bool(layer.halo)}
     if isinstance(layer, Points):

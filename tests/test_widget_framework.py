@@ -1,0 +1,210 @@
+"""What every widget shares: the conversation with the browser, and the matplotlib renderer."""
+
+import base64
+import io
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+import traitlets
+from PIL import Image
+from shapes import letter
+
+import conformal_widgets as cw
+from conformal_widgets.widgets.base import SceneWidget
+from conformal_widgets.widgets.scene import Axes, Handle, Lines, Panel, Scene, Slider
+
+SVG = b'<svg xmlns="http://www.w3.org/2000/svg"><circle r="5"/><rect x="9" width="4" height="2"/></svg>'
+
+
+class Browser:
+    """Stands in for panel.js: sends events, and keeps what a page would hold."""
+
+    def __init__(self, widget):
+        self.widget, self.messages, self.layers, self.count = widget, [], {}, 0
+        widget.send = self.receive
+        self.send("hello")
+
+    def receive(self, message, buffers=()):
+        self.messages.append((message, buffers))
+        if "layout" in message:
+            self.layout = message["layout"]
+            held = self.layers | message["layers"]
+            self.layers = {k: held[k] for panel in self.layout["panels"] for k in panel["layers"]}
+
+    def send(self, kind, buffers=(), **event):
+        self.count += 1
+        self.widget._receive({"type": kind, "client": "a", "id": self.count, **event}, buffers)
+        reply = next(m for m in reversed(self.messages) if "ack" in m[0])
+        assert reply[0]["ack"] == self.count
+        return reply
+
+    def upload(self, control, name, data):
+        for offset in range(0, len(data), 1000):
+            self.send("chunk", [memoryview(data[offset : offset + 1000])], offset=offset)
+        self.send("control", name=control, value=name)
+        return self.layout["problem"]
+
+
+class Chart(SceneWidget):
+    n = traitlets.Int(10)
+
+    def move(self, handle, point):
+        self.moved = point
+
+    def scene(self):
+        line = Lines([np.array([1 + 1j, np.nan, 100 + 1j / (self.n - 13) ** 2])])
+        axes = Axes("n", "error", ylog=True)
+        panel = Panel("chart", (0, 100, 1e-4, 1), [line], [Handle("h", 5 + 0.01j)], axes=axes)
+        return Scene([panel], [Slider("n", "N", 1, 99)], status="<b>$x^$</b>")
+
+
+def png(array):
+    file = io.BytesIO()
+    Image.fromarray(array).save(file, "PNG")
+    return file.getvalue()
+
+
+def test_a_drag_sends_only_what_changed_and_ends_exact():
+    browser = Browser(cw.MapExplorer())
+    photo = browser.layout["panels"][0]["layers"][0]
+    sides = []
+    for draft in True, False:
+        reply, buffers = browser.send("move", panel="region", handle="0", at=[250, 40], draft=draft)
+        assert photo not in reply["layers"]
+        (disc,) = [x for x in reply["layers"].values() if x["kind"] == "picture"]
+        sides.append(Image.open(io.BytesIO(buffers[disc["buffer"] + 1])).width)
+    assert sides[0] < sides[1] == 512
+    reply, buffers = browser.send("hover", panel="target", at=[0.1, 0.2], draft=True)
+    assert 0 < sum(map(len, buffers)) < 1000
+
+
+def test_a_failing_scene_is_answered_and_keeps_the_last_picture():
+    browser = Browser(Chart())
+    panels = browser.layout["panels"]
+    browser.send("control", name="n", value=13)
+    assert "ZeroDivisionError" in browser.layout["problem"] and browser.layout["panels"] == panels
+    browser.widget.n = 14
+    assert not browser.layout["problem"] and browser.layout["panels"] != panels
+    browser.send("nonsense")
+    assert browser.layout["problem"]
+
+
+def test_a_logarithmic_chart_speaks_data_units():
+    browser = Browser(Chart())
+    assert browser.layout["panels"][0]["handles"][0]["at"] == [5, -2]
+    browser.send("move", panel="chart", handle="'h'", at=[7, -3])
+    assert browser.widget.moved == pytest.approx(7 + 1e-3j)
+    assert browser.widget.figure().axes[0].get_yscale() == "log"
+
+
+def test_a_reload_during_a_drag_ends_it():
+    browser = Browser(cw.MapExplorer())
+    browser.send("move", panel="region", handle="0", at=[250, 40], draft=True)
+    assert not Browser(browser.widget).widget.draft and browser.widget.points[0] == 250 + 40j
+
+
+def test_background_work_never_blocks_a_gesture_and_is_replaced():
+    browser, started, go, done = Browser(Chart()), threading.Event(), threading.Event(), []
+
+    def slow(report):
+        report(0.5, "half")
+        started.set()
+        go.wait(30)
+        report(1)
+        done.append("slow")
+
+    browser.widget.background(slow)
+    assert started.wait(30)
+    browser.send("control", name="n", value=20)
+    assert browser.widget.n == 20 and browser.layout["progress"] == (0.5, "half")
+    browser.widget.background(lambda report: done.append("quick") or 1 / 0)
+    go.set()
+    browser.widget.wait()
+    assert done == ["quick"] and browser.layout["progress"] is None
+    assert "ZeroDivisionError" in browser.layout["problem"]
+
+
+def test_uploads_open_pictures_and_outlines_and_offer_a_choice():
+    browser = Browser(explorer := cw.MapExplorer(resolution=64))
+    assert not browser.upload("load", "L.PNG", png(letter("L").astype(bool)))
+    assert explorer.boundary.area == pytest.approx(letter("L").astype(bool).sum(), rel=0.02)
+    assert explorer.image.shape == letter("L").shape
+    assert not browser.upload("load", "a.csv", b"x;y\n0;0\n2,5;0\n2,5;1\n0;1\n")
+    assert explorer.boundary.area == pytest.approx(2.5) and explorer.image is None
+    assert "several outlines" in browser.upload("load", "two.svg", SVG)
+    browser.send("control", name="which", value=1)
+    assert explorer.boundary.area == pytest.approx(8)
+    labels = np.zeros((60, 90), np.uint8)
+    labels[10:50, 10:40], labels[10:30, 50:80] = 1, 2
+    assert "several values" in browser.upload("load", "cells.png", png(labels))
+    browser.send("control", name="which", value=1)
+    assert explorer.boundary.area == pytest.approx(600, rel=0.02)
+    kept = explorer.boundary
+    assert "<i>.png" in browser.upload("image", "<i>.png", b"not a picture")
+    assert not browser.upload("image", "photo.png", png(cw.datasets.photo()[:90, :99]))
+    assert explorer.image.shape == (90, 99, 3) and explorer.boundary is kept
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", ["BoundaryDrawer", "MapExplorer", "ZeroCrossingComparator"])
+def test_random_gestures_never_freeze_a_widget_or_lose_a_drawing(name, seed):
+    rng = np.random.default_rng(seed)
+    widget = getattr(cw, name)(image=cw.datasets.photo()[::4, ::4], resolution=48)
+    browser, first = Browser(widget), widget.points
+
+    def pick(items):
+        return items[rng.integers(len(items))]
+
+    for _ in range(30):
+        panel = browser.layout["panels"][0]
+        at = rng.uniform(panel["box"][::2], panel["box"][1::2])
+        kind = pick(["move", "move", "click", "sketch", "delete", "toggle", "hover"] + 3 * ["set"])
+        if kind == "set":
+            control = pick([c for c in browser.layout["controls"] if c["kind"] != "upload"])
+            value = rng.uniform(control.get("low", 0), control.get("high", 1))
+            if control["kind"] != "slider":
+                value = pick(range(len(control["options"])) if "options" in control else [0, 1])
+            browser.send("control", name=control["name"], value=value)
+        elif kind == "sketch":
+            loop = complex(*at) + rng.uniform(1, 40) * np.exp(1j * np.linspace(0, 6, 40))
+            stroke = np.c_[loop.real, loop.imag] + rng.normal(size=(40, 2))
+            browser.send(kind, panel="region", at=stroke.tolist())
+        elif kind in ("click", "hover"):
+            browser.send(kind, panel="region", at=at.tolist())
+        elif panel["handles"]:
+            handle = pick(panel["handles"])
+            for draft in [True, False] if kind == "move" else [False]:
+                to = (handle["at"] + rng.uniform() ** 3 * (at - handle["at"])).tolist()
+                browser.send(kind, panel="region", handle=handle["id"], at=to, draft=draft)
+        assert not widget.draft and not widget._failure
+        assert "Error:" not in browser.layout["problem"]  # only refusals, never a crash
+    for _ in range(60):
+        widget.undo()
+    assert (widget.points == first).all()
+
+
+def test_figures_export_and_a_saved_notebook_has_a_picture():
+    explorer = cw.MapExplorer()
+    for kind, start in ("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF"):
+        explorer.figure().savefig(file := io.BytesIO(), format=kind)
+        assert file.getvalue().startswith(start)
+    data, _ = explorer._repr_mimebundle_()
+    assert data["text/plain"] == "MapExplorer(10 points, on a 512 x 600 picture, onto the disc)"
+    picture = Image.open(io.BytesIO(base64.b64decode(data["image/png"])))
+    assert np.asarray(picture.convert("L")).std() > 50 and len(data["image/png"]) < 300_000
+    explorer.close()
+    Chart().figure().savefig(io.BytesIO())  # its text is not valid mathtext
+
+
+def test_importing_and_showing_leave_matplotlib_alone():
+    code = """
+import sys, conformal_widgets as cw
+cw.disk_map(cw.Boundary.ellipse(2, 1))
+assert not {"ipywidgets", "anywidget", "matplotlib"} & set(sys.modules)
+cw.MapExplorer().figure()
+assert not {"ipympl", "matplotlib.pyplot"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
