@@ -269,3 +269,15 @@ def test_damaged_files_are_read_or_refused_by_name(name):
             assert read(name, clean[:i] + clean[j : j + 3] + clean[i + 2 :]).area > 0
         except ValueError as error:
             assert str(error).startswith(name)
+
+
+def test_a_saved_drawing():
+    def curve(points):
+        return {"points": points, "corners": list(range(len(points)))}
+
+    saved = {"format": "conformal_widgets.drawing", "version": 1, "outline": curve(KITE)}
+    assert read("drawing.json", json.dumps(saved)).area == pytest.approx(10.25)
+    with pytest.raises(SeveralOutlines, match="hole in drawing"):
+        read("drawing.json", json.dumps(saved | {"hole": curve(HOLE)}))
+    with pytest.raises(ValueError, match="drawing.json.*version 2"):
+        read("drawing.json", json.dumps(saved | {"version": 2}))

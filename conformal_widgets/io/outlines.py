@@ -12,6 +12,7 @@ from ..geometry.outline import from_samples
 from ..geometry.points import BoundaryError
 from . import images
 from .columns import read_columns
+from .drawing import is_drawing, parse_drawing
 from .features import read_features
 from .found import Outline, SeveralOutlines, choose
 from .source import Source, read_bytes, read_text, source_name
@@ -132,4 +133,9 @@ def _find(source: Any, kind: str | None) -> list[Outline]:
 
 
 def _read_json(content: Any) -> list[Outline]:
-    return read_features(json.loads(content) if isinstance(content, str) else content)
+    content = json.loads(content) if isinstance(content, str) else content
+    if not is_drawing(content):
+        return read_features(content)
+    outline, hole, _ = parse_drawing(content)
+    found = [Outline("drawing", outline.line, lambda: outline.boundary)]
+    return found + ([Outline("drawing", hole.line, lambda: hole.boundary, True)] if hole else [])
