@@ -16,7 +16,7 @@ import conformal_widgets as cw
 from conformal_widgets.widgets.base import SceneWidget
 from conformal_widgets.widgets.scene import Axes, Handle, Lines, Panel, Scene, Slider
 
-SVG = b'<svg xmlns="http://www.w3.org/2000/svg"><circle r="5"/><rect x="9" width="4" height="2"/></svg>'
+SVG = b'<svg><circle r="5"/><rect x="9" width="4" height="2"/></svg>'
 
 
 class Browser:

@@ -47,6 +47,32 @@ def over_target(f: ConformalMap, size: Size) -> Samples:
     return Samples(frame, z, frame.points, frame.step / step)
 
 
+def roughly_over_target(f: ConformalMap, size: int, coarseness: int = 6) -> Samples:
+    """Like `over_target`, but interpolated from few points, and running a little past the edge.
+
+    It is right to about a pixel, except beside corners, and costs little for any map.
+    """
+    frame = f.target.frame(size)
+    counts = [max(n // coarseness, min(n, 8), 2) for n in frame.shape]
+    y, x = (np.linspace(-0.5, n - 0.5, k) for n, k in zip(frame.shape, counts, strict=True))
+    w = frame.origin + frame.step * (x + 1j * y[:, None])
+    near = f.target.contains(w) | (f.target.clearance(w) < 2.5 * coarseness * frame.step)
+    z = np.full(w.shape, complex(np.nan, np.nan))
+    z[near] = f.inverse(f.target.clamp(np.where(w == 0, 1e-9, w)[near]))
+    step = np.maximum(np.abs(np.gradient(z, x, axis=1)), np.abs(np.gradient(z, y, axis=0)))
+    z, step = (
+        _enlarge(_enlarge(values, frame.shape[1], 1), frame.shape[0], 0) for values in (z, step)
+    )
+    return Samples(frame, z, frame.points, frame.step / np.fmax(step, 1e-300))
+
+
+def _enlarge(values: Array, count: int, axis: int) -> Array:
+    """Linear interpolation at `count` pixels, between values that span them from edge to edge."""
+    index, share = np.divmod((np.arange(count) + 0.5) * (values.shape[axis] - 1) / count, 1)
+    k, share = index.astype(int), share if axis else share[:, None]
+    return values.take(k, axis) + np.diff(values, axis=axis).take(k, axis) * share
+
+
 def _mean_stretch(f: ConformalMap) -> float:
     """The scale of the similarity that would give the region the target's area."""
 
@@ -117,8 +143,8 @@ def _fraction(x: Array) -> Array:
     return x - np.floor(x)
 
 
-def depth(source: Samples, target: Samples) -> tuple[Array, Array]:
-    """The region's distance transform, and its conformal transformation (figure 2A)."""
-    frame = source.frame
-    distance = (distance_transform(np.isfinite(source.w)) * frame.step).astype(np.float32)
-    return distance, Pyramid(distance).sample((target.z - frame.origin) / frame.step)
+def depth(region: Domain, size: int, z: Array) -> tuple[Array, Array]:
+    """A region's distance transform on pixels that cover it, and at the points `z` (figure 2A)."""
+    frame = covering(region, size)
+    distance = (distance_transform(region.contains(frame.points)) * frame.step).astype(np.float32)
+    return distance, Pyramid(distance).sample((z - frame.origin) / frame.step, fill=0)

@@ -220,10 +220,10 @@ class MapExplorer(MappedWidget):
     def _layers(self, f: ConformalMap) -> overlays.Pair:
         backdrop, draft = self.backdrop, self.draft
         size = round((DRAFT_SIZE if self._reshaping else self.resolution) * self._aspect**0.5)
-        inputs = self.layer, f, backdrop, size
+        inputs = self.layer, f, backdrop, size, self._reshaping
         near, far = map(list, self.memo("layer", inputs, lambda: overlays.layer(*inputs)))
-        if self.shade and getattr(f, "crowding", 0) > 8:
-            seen = f, self.resolution, self._reshaping
+        if self.shade and getattr(f, "crowding", 0) > 8 and not self._reshaping:
+            seen = f, self.resolution
             near += self.memo("shading", seen, lambda: overlays.shading(*seen))
         if self._grid != "none":
             bright = self.layer == "distance" or (self.layer == "picture" and bool(backdrop))

@@ -285,10 +285,9 @@ class LiveFigure(SceneFigure):
                 self.paint(self._widget.scene())
         super().draw(renderer)
 
-    def _ipython_display_(self) -> None:
-        from IPython.display import display
-
-        display(self.canvas)
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        canvas: Any = self.canvas
+        return canvas._repr_mimebundle_(**kwargs)
 
     def _on_press(self, event: Any) -> None:
         if event.inaxes not in self._panel_axes or self.canvas.widgetlock.locked():

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..imaging import layers, unresolved, warp
 from ..maps import ConformalMap
-from ..maps.domains import Bounds
+from ..maps.domains import Bounds, Domain
 from .backdrop import Backdrop
 from .colors import PINK, ramp
 from .scene import Layer, Lines, Picture, Points
@@ -22,12 +24,12 @@ LAYERS = {
 }
 
 
-def _on_target(f: ConformalMap, pixels: np.ndarray, **style: object) -> Picture:
+def _on_target(f: ConformalMap, pixels: np.ndarray, **style: Any) -> Picture:
     bounds = layers.edges(f.target.frame(pixels.shape[:2]))
-    return Picture(pixels, bounds, clip=_clip(f.target), **style)  # type: ignore[arg-type]
+    return Picture(pixels, bounds, clip=_clip(f.target), **style)
 
 
-def _clip(domain: layers.Domain) -> list[np.ndarray]:
+def _clip(domain: Domain) -> list[np.ndarray]:
     """A domain's outlines, inside a frame if it runs off to infinity."""
     x0, x1, y0, y1 = domain.bounds
     if not domain.contains(complex(2 * x1 - x0, 2 * y1 - y0)):
@@ -36,47 +38,48 @@ def _clip(domain: layers.Domain) -> list[np.ndarray]:
     return [box, *domain.outlines]
 
 
-def _bleed(pixels: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Spread a picture a little past its edge, so that clipping it leaves no dark fringe."""
-    known = known.copy()
-    for image, has in ((pixels, known), (pixels.swapaxes(0, 1), known.T)) * 2:
-        for to, of in ((np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:])):
-            i, j = np.nonzero(has[of] & ~has[to])
-            image[to][i, j], has[to][i, j] = image[of][i, j], True
-    return pixels
+def _bleed(values: np.ndarray) -> np.ndarray:
+    """Spread values a little into the NaN round them, so that clipping leaves no dark fringe."""
+    values = values.copy()
+    for view in (values, values.T) * 2:
+        for to, of in (view[1:], view[:-1]), (view[:-1], view[1:]):
+            np.copyto(to, of.copy(), where=np.isnan(to))
+    return values
 
 
-def warped(f: ConformalMap, backdrop: Backdrop, size: int) -> Picture:
-    """The picture on the target."""
-    pixels = warp(backdrop.pyramid, f, size, fill=128)
-    return _on_target(f, pixels)
+def _picture(f: ConformalMap, backdrop: Backdrop, size: int, draft: bool) -> np.ndarray:
+    if not draft:
+        return warp(backdrop.pyramid, f, size, fill=128)
+    frame, z, _, stretch = layers.roughly_over_target(f, size)
+    scale = np.nanmedian(frame.step / stretch[::8, ::8][np.isfinite(z[::8, ::8])])
+    return backdrop.pyramid.sample(
+        z, scale if scale > 2.5 else 1, fill=128
+    )  # slight aliasing is quicker
 
 
-def layer(name: str, f: ConformalMap, backdrop: Backdrop | None, size: int) -> Pair:
+def layer(name: str, f: ConformalMap, backdrop: Backdrop | None, size: int, draft: bool) -> Pair:
     """One of `LAYERS`."""
     if name == "picture":
-        return [], [warped(f, backdrop, size)] if backdrop else []
+        return [], [_on_target(f, _picture(f, backdrop, size, draft))] if backdrop else []
     if name == "density":
         z, w = layers.point_density(f, 1200)
-        halo = backdrop is not None
-        return [Points(z, "white" if halo else "ink", radius=1.2, halo=halo)], [
-            Points(w, "ink", radius=1.2)
-        ]
-    size = min(size, 640) * 3 // 4 if size <= 256 else min(size, 640)
-    both = layers.over_source(f, size), layers.over_target(f, size)
-    style: dict = {"limits": (0, 1)}
+        dots = Points(z, "white" if backdrop else "ink", radius=1.2, halo=bool(backdrop))
+        return [dots], [Points(w, "ink", radius=1.2)]
+    target = (layers.roughly_over_target if draft else layers.over_target)(f, size)
+    size = 112 if draft else min(size, 640)
+    style: dict[str, Any] = {"limits": (0, 1)}
     if name == "distance":
-        values = list(layers.depth(*both))
-        style = {"cmap": "magma", "limits": (0, float(values[0].max()))}
+        near, far = layers.depth(f.source, size, target.z)
+        style = {"cmap": "magma", "limits": (0, float(near.max()))}
     elif name == "area":
-        with np.errstate(divide="ignore"):
-            values = [np.log(layers.area_distortion(f, samples)) for samples in both]
+        with np.errstate(divide="ignore", over="ignore"):
+            both = layers.over_source(f, size), target
+            near, far = (_bleed(np.log(layers.area_distortion(f, x))) for x in both)
         style = {"cmap": "RdBu_r", "limits": (-np.log(30), np.log(30))}
     else:
-        values = [layers.phase_portrait(samples.w) for samples in both]
-    near, far = (_bleed(v, np.isfinite(s.stretch)) for v, s in zip(values, both, strict=True))
-    region = Picture(near, layers.edges(both[0].frame), clip=_clip(f.source), **style)
-    return [region], [_on_target(f, far, **style)]
+        near, far = map(layers.phase_portrait, (_bleed(layers.over_source(f, size).w), target.w))
+    bounds = layers.edges(layers.covering(f.source, size))
+    return [Picture(near, bounds, clip=_clip(f.source), **style)], [_on_target(f, far, **style)]
 
 
 def grid(f: ConformalMap, kind: str, density: int, bright: bool, draft: bool) -> Pair:
@@ -94,14 +97,14 @@ def grid(f: ConformalMap, kind: str, density: int, bright: bool, draft: bool) ->
     return [near], [far]
 
 
-def shading(f: ConformalMap, size: int, draft: bool) -> list[Layer]:
+def shading(f: ConformalMap, size: int) -> list[Layer]:
     """Stripes over the part of the region that a picture of this size cannot resolve."""
-    frame = layers.covering(f.source, 128 if draft else 384)
+    frame = layers.covering(f.source, 384)
     lost = unresolved(f, frame, size)
     if lost.sum() < 0.002 * lost.size:
         return []
     rows, columns = np.indices(lost.shape)
-    stripes = (rows + columns) // (1 if draft else 3) % 3 == 0
+    stripes = (rows + columns) // 3 % 3 == 0
     pixels = np.zeros((*lost.shape, 4), np.uint8)
     pixels[..., :3] = 204, 121, 167
     pixels[..., 3] = lost * np.where(stripes, 240, 110)
