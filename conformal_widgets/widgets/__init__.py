@@ -1,5 +1,6 @@
 """State, gestures and scenes, with two renderers: the browser panel and matplotlib."""
 
+from .comparator import MethodComparator
 from .crossings import ZeroCrossingComparator
 from .drawer import BoundaryDrawer
 from .explorer import MapExplorer
@@ -12,4 +13,5 @@ __all__ = [
     "ZeroCrossingComparator",
     "EigenfaceReconstructor",
     "LandmarkEditor",
+    "MethodComparator",
 ]

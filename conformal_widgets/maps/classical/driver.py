@@ -68,22 +68,17 @@ class Method:
 
     def _maps(self, b: Boundary, center: complex, goal: float) -> Iterator[Callable[[], DiskMap]]:
         """A map for each solution that may be good enough, judging by the change from the last."""
-        mesh, last, change, built = probe(b, center), None, 1.0, True
-        needed = (
-            goal / 100 if len(b.corners) else 10 * goal
-        )  # a corner magnifies the inverse's error
+        mesh, last, change, likely = probe(b, center), None, 1.0, 0.0
+        magnification = 3000 if len(b.corners) else 0.1  # of the inverse's error, at a corner
         for solution in self.solutions(b, center, self.sizes):
-            build = partial(_tabulate, b, center, solution, goal, self.name)
-            if solution.exact:
-                yield build
-                return
-            w = images(mesh, center, solution)[0]
-            before, change = change, 1.0 if last is None else float(np.abs(w - last).max())
-            last = w
-            if built := change * min(change / max(before, 1e-300), 1) < needed:
-                yield build
-        if not built and change < 0.1:
-            yield build
+            if not solution.exact:
+                w = images(mesh, center, solution)[0]
+                before, change = change, 1.0 if last is None else float(np.abs(w - last).max())
+                last, likely = w, magnification * change * min(change / max(before, 1e-300), 1)
+            if likely < goal:
+                yield partial(_tabulate, b, center, solution, goal, self.name)
+        if likely >= goal and change < 0.1:  # measure the last one, to say how far it came
+            yield partial(_tabulate, b, center, solution, max(goal, change), self.name)
 
 
 def _tabulate(b: Boundary, center: complex, solution: Solution, goal: float, name: str) -> DiskMap:
@@ -141,14 +136,16 @@ def attempt(
         for build in builders:
             try:
                 with np.errstate(all="ignore"):
-                    return build()
+                    f: Any = build()
             except AccuracyError as error:
-                if error.best is None:
+                if (f := error.best) is None:
                     raise
-                stalled = stalled + 1 if best and not error.best.error < 0.7 * best.error else 0
-                best = error.best if best is None or error.best.error < best.error else best
-                if stalled == 2:
-                    break
+            if f.error <= goal:
+                return f
+            stalled = stalled + 1 if best and not f.error < 0.7 * best.error else 0
+            best = best if best and not f.error < best.error else f
+            if stalled == 2:
+                break
     except Diverged as error:
         weakness = f"{error}. {weakness}"
     if best and tol is None and best.error < min(100 * goal, 1e-4):

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss
 from numpy.typing import ArrayLike
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.special import expit, log_expit
@@ -59,13 +58,9 @@ class Rim:
 
     def steps(self, mesh: Mesh, curve: int = 0) -> tuple[Array, Array, Array]:
         """The mesh's nodes on this curve, as s = anchor + step, and their weights ds."""
-        p = mesh.panels[mesh.panels["curve"] == curve][:, None]
-        x, weight = leggauss(ORDER)
-        half = (p["stop"] - p["start"]) / 2
-        u = p["start"] + half * (x + 1)
-        lever = self.sense * np.abs(u) ** (p["power"] - 1)
-        anchor = np.repeat(self.sense * p["anchor"], ORDER)
-        return anchor, (u * lever).ravel(), (p["power"] * lever * half * weight).ravel()
+        on, step = mesh.in_hole == bool(curve), self.sense * mesh.step
+        anchor = np.repeat(self.sense * mesh.panels["anchor"], ORDER)
+        return anchor[on], step[on], mesh.differential(step)[on]
 
     def follow(self, mesh: Mesh, pairing: Pairing, curve: int = 0) -> tuple[Array, ...]:
         """Each node's side, the share of that side's image before it, and its differential."""

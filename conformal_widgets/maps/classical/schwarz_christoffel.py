@@ -12,6 +12,7 @@ from .driver import Method, Solution, attempt, require
 
 NAME = "schwarz-christoffel"
 MAX_VERTICES = 200
+_SPARE = 30  # exact data make a finer table cheap, and the inverse needs one in side arms
 _WEAKNESS = "Very sharp spikes, narrow notches and deep pockets are hard for it."
 
 
@@ -44,7 +45,9 @@ def strip_map(b: Boundary, ends: Array, tol: float | None) -> strip_maps.StripMa
     goal = aim(tol, b)
 
     def build() -> strip_maps.StripMap:
-        return strip_maps.from_correspondence(b, ends, strip.Correspondence(b, ends), goal, NAME)
+        return strip_maps.from_correspondence(
+            b, ends, strip.Correspondence(b, ends), goal / _SPARE, NAME
+        )
 
     return attempt(NAME, _WEAKNESS, [build], goal, tol)
 
@@ -56,6 +59,6 @@ def annulus_map(outer: Boundary, inner: Boundary, tol: float | None) -> ring_map
 
     def build() -> ring_maps.AnnulusMap:
         solve = annulus.Correspondence(outer, inner)
-        return ring_maps.from_correspondence(outer, inner, solve, goal, NAME)
+        return ring_maps.from_correspondence(outer, inner, solve, goal / _SPARE, NAME)
 
     return attempt(NAME, _WEAKNESS, [build], goal, tol)
