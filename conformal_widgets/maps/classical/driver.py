@@ -74,7 +74,8 @@ class Method:
             if not solution.exact:
                 w = images(mesh, center, solution)[0]
                 before, change = change, 1.0 if last is None else float(np.abs(w - last).max())
-                last, likely = w, magnification * change * min(change / max(before, 1e-300), 1)
+                gain = change / before if change < before < 1 else 1
+                last, likely = w, magnification * change * gain
             if likely < goal:
                 yield partial(_tabulate, b, center, solution, goal, self.name)
         if likely >= goal and change < 0.1:  # measure the last one, to say how far it came
