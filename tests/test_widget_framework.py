@@ -106,6 +106,17 @@ def test_a_reload_during_a_drag_ends_it():
     assert not Browser(browser.widget).widget.draft and browser.widget.points[0] == 250 + 40j
 
 
+def test_widgets_that_left_the_page_do_no_work_and_hold_no_pictures():
+    drawer = cw.BoundaryDrawer()
+    browsers = [Browser(cw.MapExplorer(drawer, resolution=32)) for _ in range(3)]
+    for browser in browsers[:-1]:
+        browser.send("bye")
+    before = [len(browser.messages) for browser in browsers]
+    drawer.preset("circle")
+    assert [len(b.messages) - n for b, n in zip(browsers, before, strict=True)] == [0, 0, 1]
+    assert [bool(browser.widget._memos) for browser in browsers] == [False, False, True]
+
+
 def test_background_work_never_blocks_a_gesture_and_is_replaced():
     browser, started, go, done = Browser(Chart()), threading.Event(), threading.Event(), []
 
@@ -161,7 +172,9 @@ def test_random_gestures_never_freeze_a_widget_or_lose_a_drawing(name, seed):
     for _ in range(30):
         panel = browser.layout["panels"][0]
         at = rng.uniform(panel["box"][::2], panel["box"][1::2])
-        kind = pick(["move", "move", "click", "sketch", "delete", "toggle", "hover"] + 3 * ["set"])
+        kind = pick(
+            ["move", "move", "click", "sketch", "delete", "toggle", "split", "hover"] + 3 * ["set"]
+        )
         if kind == "set":
             control = pick([c for c in browser.layout["controls"] if c["kind"] != "upload"])
             value = rng.uniform(control.get("low", 0), control.get("high", 1))

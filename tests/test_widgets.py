@@ -56,6 +56,21 @@ def test_a_click_goes_into_the_nearest_side():
     assert drawer.boundary.area == pytest.approx(20)
 
 
+def test_splitting_a_side_keeps_the_shape():
+    drawer = cw.BoundaryDrawer(boundary=cw.Boundary.polygon([0, 4, 4 + 4j, 4j]))
+    drawer.split(3)
+    assert drawer.points[4] == pytest.approx(2j)
+
+
+def test_a_new_picture_takes_a_drawn_outline_in_but_never_moves_a_loaded_one():
+    drawn, loaded = cw.BoundaryDrawer(), cw.BoundaryDrawer()
+    loaded.load(SAMPLE)
+    points = loaded.points
+    drawn.image = loaded.image = np.zeros((50, 80))
+    assert 30 < drawn.boundary.size < 50 and drawn.boundary.contains(40 + 25j)
+    assert (loaded.points == points).all()
+
+
 def test_a_point_added_on_an_arc_keeps_the_arc():
     drawer = cw.BoundaryDrawer(boundary=cw.Boundary.polygon([-1, 1], [0, 1]))
     drawer.add(1j)

@@ -132,9 +132,20 @@ class EditableCurve:
         rows.insert(index, (point, 0 < len(rows) == len(self.corners), half))
         return self._with(rows)
 
+    def split(self, index: int) -> "EditableCurve":
+        """With one more point on the curve, half way from this one to the next."""
+        start, stop = self._places[[index, (index + 1) % len(self.points)]]
+        run = np.roll(self.line, -start)[: (stop - start) % len(self.line) + 1]
+        arc = np.cumsum(np.abs(np.diff(run, prepend=run[0])))
+        return self.inserted(complex(np.interp(arc[-1] / 2, arc, run)), index + 1)
+
+    @cached_property
+    def _places(self) -> Array:
+        """Where each point lies in `line`."""
+        return KDTree(xy(self.line)).query(xy(np.array(self.points)))[1]
+
     def _side_near(self, point: complex) -> int:
-        line = self.line
-        places = KDTree(xy(line)).query(xy(np.array(self.points)))[1]
+        line, places = self.line, self._places
         nearest = np.abs(line - point).argmin()
         side = int(np.argmin((nearest - places) % len(line)))
         if nearest == places[side]:  # off the tip of a corner: take the shorter detour

@@ -44,10 +44,13 @@ class Smoothed:
     """A picture's brightness after Gaussian smoothing, scaled to a range of 1, and its Laplacian.
 
     Pass one to `compare_zero_crossings` in place of the picture to reuse it for many maps.
-    Only the part within `bounds` is prepared, if they are given.
+    Only the part within `bounds` is prepared, if they are given. A `rough` one is quicker, and
+    too coarse for the agreement to be trusted.
     """
 
-    def __init__(self, image: ArrayLike, sigma: float, bounds: Bounds | None = None) -> None:
+    def __init__(
+        self, image: ArrayLike, sigma: float, bounds: Bounds | None = None, rough: bool = False
+    ) -> None:
         picture = np.atleast_3d(as_picture(image))
         if not 0 < sigma <= max(picture.shape):
             raise ValueError(
@@ -62,9 +65,11 @@ class Smoothed:
             raise ValueError("The region lies outside the picture. x is the column, y the row.")
         # A large picture under a wide Gaussian is averaged in blocks first, as part of the blur.
         most = min(sigma / 2, np.sqrt(picture[..., 0].size / 2e5), min(picture.shape[:2]) / 4)
-        block = max(int(most), 1)
+        block = max(int(min(sigma, min(picture.shape[:2]) / 4) if rough else most), 1)
         grey, step = _brightness(picture, block), 1.0 * block
-        if sigma < 1.6 and grey.size < 4e6:  # a narrow one needs samples between the pixels
+        if (
+            sigma < 1.6 and grey.size < 4e6 and not rough
+        ):  # a narrow one needs samples between the pixels
             step = 0.5
             halves = Frame((2 * len(grey) - 1, 2 * grey.shape[1] - 1), 0j, step)
             grey = Pyramid(grey).sample(halves.points, order=3)

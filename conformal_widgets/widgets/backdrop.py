@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from .. import datasets
+from ..imaging import Pyramid
 from ..io.images import read_image
 from .colors import to_bytes, value_range
 from .scene import Bounds, Picture
-
-if TYPE_CHECKING:
-    from ..imaging import Pyramid
 
 _BAND = 256  # rows converted at once, so that a large picture is never copied as floats
 _BEHIND = 208  # the grey that shows through transparency, so black and white both stand out
@@ -72,9 +71,12 @@ class Backdrop:
     @cached_property
     def pyramid(self) -> Pyramid:
         """`shown`, ready to warp."""
-        from ..imaging import Pyramid
-
         return Pyramid(self.shown)
+
+    def forget(self) -> None:
+        """Free what can be worked out again."""
+        for name in ("shown", "pyramid"):
+            self.__dict__.pop(name, None)
 
     def picture(self, bounds: Bounds, size: int) -> Picture:
         """The part within `bounds`, reduced to no more than about twice `size` pixels across."""
@@ -94,3 +96,11 @@ class Backdrop:
             ]
             part = np.concatenate([np.asarray(band) for band in bands])
         return Picture(part, (x0 - 0.5, x1 - 0.5, y0 - 0.5, y1 - 0.5))
+
+
+@cache
+def sample_backdrop() -> Backdrop:
+    """The sample photo, shared by every widget that shows it."""
+    photo = datasets.photo()
+    photo.flags.writeable = False
+    return Backdrop(photo, placeholder=True)

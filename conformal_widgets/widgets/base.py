@@ -6,6 +6,7 @@ import difflib
 import inspect
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -29,6 +30,8 @@ Report = Callable[..., None]
 # Gestures arrive on a subshell's thread while cells run on another, and widgets share outlines.
 _LOCK = threading.RLock()
 _batches: list[dict[SceneWidget, None]] = []
+_displayed: list[weakref.ref[SceneWidget]] = []
+_AWAITED = 8  # so many widgets keep their pictures while no browser has answered them
 
 
 @contextmanager
@@ -123,6 +126,9 @@ class SceneWidget(anywidget.AnyWidget):
 
     def toggle(self, handle: Any) -> None:
         """The handle is double-clicked, or has the focus when Enter is pressed."""
+
+    def split(self, handle: Any) -> None:
+        """The handle has the focus when + is pressed."""
 
     def click(self, panel: str, point: complex) -> None:
         """A panel's background is clicked."""
@@ -256,6 +262,8 @@ class SceneWidget(anywidget.AnyWidget):
             self.refresh()
         elif kind == "bye":
             self._clients.discard(event["client"])
+            if not self._clients:
+                self._rest()
         elif kind == "resize":
             self.resolution = event["resolution"]
         elif kind == "chunk":
@@ -283,6 +291,11 @@ class SceneWidget(anywidget.AnyWidget):
         if self._live:
             with self._guard():
                 self._live.follow()
+
+    def _rest(self) -> None:
+        """Free what can be worked out again. A re-run cell's old widgets live on in ``Out``."""
+        self._memos.clear()
+        self._stream = Stream()
 
     def _announce(self) -> None:
         for name, old in list(self._observed.items()):
@@ -332,6 +345,10 @@ class SceneWidget(anywidget.AnyWidget):
         with batch():
             self._repaint() if self._clients else self._encode()
             self.send_state("_frame")
+            _displayed.append(weakref.ref(self))
+            old = _displayed.pop(0)() if len(_displayed) > _AWAITED else None
+            if old and old is not self and not old._clients:
+                old._rest()
             data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
             if self._stream.scene.panels:
                 data["image/png"] = snapshot(self._stream.scene)

@@ -7,22 +7,21 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from .. import datasets
 from ..imaging import layers
 from ..imaging.zero_crossings import Smoothed, ZeroCrossings, compare_zero_crossings, resolving_size
 from ..maps import ConformalMap
-from .backdrop import Backdrop
+from .backdrop import sample_backdrop
 from .colors import to_bytes
-from .mapped import DRAFT_SIZE, MappedWidget, padded
+from .mapped import MappedWidget
 from .scene import Choice, Layer, Lines, Panel, Picture, Points, Scene, Slider, Toggle
-from .sheet import within
-from .traits import Derived
+from .traits import Derived, same
+from .viewport import padded, within
 
 _DISC = (-1.0, 1.0, -1.0, 1.0)
 _MAPPED, _FOUND = "#30d5ff", "#ffe53d"
 _MARK = 255, 40, 110
 _VIEWS = ["both", "side by side", "overlaid"]
-_LARGEST = 1024  # pixels across the disc
+_DRAFT_SIZE, _LARGEST = 160, 1024  # pixels across the disc
 
 
 class ZeroCrossingComparator(MappedWidget):
@@ -69,7 +68,7 @@ class ZeroCrossingComparator(MappedWidget):
     def __init__(self, boundary: Any = None, image: Any = None, **traits: Any) -> None:
         super().__init__(boundary, image, **traits)
         if self.backdrop is None and self.boundary is not None:
-            photo = Backdrop(datasets.photo(), placeholder=True)
+            photo = sample_backdrop()
             if within(self.boundary.bounds, photo.bounds) and self.boundary.size > 20:
                 self._own_backdrop = photo
         if "sigma" not in traits:
@@ -89,14 +88,16 @@ class ZeroCrossingComparator(MappedWidget):
         backdrop, sigma, conformal = self.backdrop, self.sigma, self.conformal
         if backdrop is None:
             raise ValueError("There is no picture to find edges in. Press Open picture.")
-        smoothed = self.memo(
-            "smoothed", (backdrop, sigma), lambda: Smoothed(backdrop.pixels, sigma)
-        )
+        kept = self._memos.get("smoothed")
+        if draft and not (kept and same(kept[0], (backdrop, sigma))):  # sigma is on the move
+            smoothed = Smoothed(backdrop.pixels, sigma, f.source.bounds, rough=True)
+        else:
+            smoothed = self.memo(
+                "smoothed", (backdrop, sigma), lambda: Smoothed(backdrop.pixels, sigma)
+            )
 
         def compare() -> ZeroCrossings:
-            size = (
-                DRAFT_SIZE * 3 // 4 if draft else np.clip(resolving_size(f, sigma), 512, _LARGEST)
-            )
+            size = _DRAFT_SIZE if draft else np.clip(resolving_size(f, sigma), 512, _LARGEST)
             return compare_zero_crossings(smoothed, f, size=int(size), conformal=conformal)
 
         return self.memo(f"result {draft}", (smoothed, f, conformal), compare)
@@ -121,7 +122,7 @@ class ZeroCrossingComparator(MappedWidget):
             except ValueError as error:
                 warning = warning or str(error)
             else:
-                inputs = result, f, self.strength
+                inputs = result, f, self.strength, self.draft
                 drawn = self.memo("layers", inputs, lambda: _layers(*inputs))
                 status = f"The two Laplacians agree in sign on {result.agreement:.1%} of the disc"
                 status += " (coarse draft)" if self.draft else ""
@@ -148,21 +149,24 @@ class ZeroCrossingComparator(MappedWidget):
         return Scene(panels, controls, hint=hint, status=status, warning=warning)
 
 
-def _layers(result: ZeroCrossings, f: ConformalMap, strength: float) -> dict[str, list[Layer]]:
+def _layers(
+    result: ZeroCrossings, f: ConformalMap, strength: float, draft: bool
+) -> dict[str, list[Layer]]:
     z, carried = result.in_picture(strength)
     found = result.on_disk(strength)
     grey = to_bytes(result.warped, (-0.1, 1.7))  # dim, so that the lines stand out
     marked = np.repeat(grey[..., None], 3, axis=2)
     marked[result.disagreement] = _MARK
     bounds, rim = layers.edges(f.target.frame(grey.shape)), f.target.outlines
+    width = 1 if draft else 1.2  # browsers draw one-pixel lines several times as fast
     disc = Picture(grey, bounds, clip=rim)
     return {
-        "region": [Lines([z], _MAPPED, width=1.2)],
-        "carried": [disc, Lines([carried], _MAPPED, width=1.2)],
-        "found": [disc, Lines([found], _FOUND, width=1.2)],
+        "region": [Lines([z], _MAPPED, width=width)],
+        "carried": [disc, Lines([carried], _MAPPED, width=width)],
+        "found": [disc, Lines([found], _FOUND, width=width)],
         "overlaid": [
             Picture(marked, bounds, clip=rim),
-            Lines([carried], "#1e90ff", width=3, label="carried"),
+            Lines([carried], "#1e90ff", width=1 if draft else 3, label="carried"),
             Lines([found], _FOUND, width=1, label="found"),
             Points([], "#{:02x}{:02x}{:02x}".format(*_MARK), label="signs differ"),
         ],

@@ -14,10 +14,11 @@ from ..maps import ConformalMap
 from . import overlays
 from .base import batch
 from .colors import ORANGE, SKY
-from .mapped import DRAFT_SIZE, MappedWidget, padded
+from .mapped import DRAFT_SIZE, MappedWidget
 from .presets import PRESETS
 from .scene import Button, Choice, Control, Handle, Layer, Lines, Panel, Points, Scene, Slider, Text
 from .traits import Derived
+from .viewport import padded
 
 TARGETS = {"disk": "disc", "strip": "strip", "rectangle": "rectangle"}
 TARGETS |= {"exterior": "exterior", "annulus": "ring"}
@@ -143,7 +144,7 @@ class MapExplorer(MappedWidget):
 
     def move(self, handle: Any, point: complex) -> None:
         """Move a handle. ``("ends", k)`` and ``("corners", k)`` slide along the outline."""
-        if isinstance(handle, tuple) and handle[0] in ("ends", "corners"):
+        if _is_mark(handle):
             name, index = handle
             marks = list(self._snapped(name) or ())
             marks[index] = point
@@ -158,13 +159,17 @@ class MapExplorer(MappedWidget):
 
     def delete(self, handle: Any) -> None:
         """Delete a handle. Ends and corners go back to their default places."""
-        if isinstance(handle, tuple) and handle[0] in ("ends", "corners"):
+        if _is_mark(handle):
             return self._mark(handle[0], 0, None)
         super().delete(handle)
 
     def toggle(self, handle: Any) -> None:
-        if not (isinstance(handle, tuple) and handle[0] in ("ends", "corners")):
+        if not _is_mark(handle):
             super().toggle(handle)
+
+    def split(self, handle: Any) -> None:
+        if not _is_mark(handle):
+            super().split(handle)
 
     def hover(self, panel: str, point: complex | None) -> None:
         """Show the partner of a point of the "region" or "target" panel."""
@@ -298,7 +303,7 @@ class MapExplorer(MappedWidget):
             bounds = padded(f.target.bounds, 0.025)
             if not self.draft:
                 shape = (bounds[1] - bounds[0]) / (bounds[3] - bounds[2])
-                self._aspect = min(shape, 6) if shape > 4 else float(np.clip(shape, 1, 2))
+                self._aspect = 5 if shape > 5 else 1.6 if self.target == "strip" else 1
             near, far = self._layers(f)
             (here, there), pointed = self._probe(f, bounds)
             near, far = near + here, far + self._target_marks(f) + there
@@ -325,9 +330,13 @@ class MapExplorer(MappedWidget):
             row=int(self._aspect > 4),
             gestures=("hover",),
         )
-        hint = "Drag a handle, or sketch a new loop. Point at either side to see its partner."
+        hint = "Drag a handle, click to add one, or sketch a loop. Hover to see where a point goes."
         hint = hint if self.boundary else "Click round the shape to place points, or sketch a loop."
         return Scene([region, image], self._controls(), hint=hint, status=status, warning=warning)
+
+
+def _is_mark(handle: Any) -> bool:
+    return isinstance(handle, tuple) and handle[0] in ("ends", "corners")
 
 
 def _default_marks(b: Boundary, name: str) -> tuple[complex, ...]:

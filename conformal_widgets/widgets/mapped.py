@@ -7,7 +7,6 @@ from typing import Any
 from ..geometry import Boundary
 from ..maps import AccuracyError, ConformalMap, disk_map
 from .outline import OutlineWidget
-from .scene import Bounds
 from .traits import Derived
 
 DRAFT_SIZE = 256  # pixels across a picture during a drag
@@ -19,13 +18,6 @@ def _aim(b: Boundary) -> float | None:
     if b.kind == "traced" or len(b.corners) > 12 or (b.kind == "spline" and len(b.curve.x) > 60):
         return None
     return 1e-9 if len(b.corners) else 1e-10
-
-
-def padded(bounds: Bounds, share: float = 0.02) -> Bounds:
-    """Bounds with a margin, so that a line along them is not cut."""
-    x0, x1, y0, y1 = bounds
-    pad = share * max(x1 - x0, y1 - y0)
-    return x0 - pad, x1 + pad, y0 - pad, y1 + pad
 
 
 class MappedWidget(OutlineWidget):

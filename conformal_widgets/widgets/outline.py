@@ -10,16 +10,15 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from .. import datasets
 from ..geometry import Boundary
 from ..geometry.editable import MAX_HANDLES, EditableCurve
 from ..geometry.fit import simplify
-from ..geometry.points import as_point, as_points, extent, show
+from ..geometry.points import as_point, as_points, extent, middle, show
 from ..io import images, outlines
 from ..io.drawing import Drawing, drawing_text, read_drawing, write_drawing
-from .backdrop import Backdrop
+from .backdrop import Backdrop, sample_backdrop
 from .base import SceneWidget, batch
-from .colors import ORANGE, RED, YELLOW
+from .colors import ORANGE, YELLOW
 from .opening import Ambiguous, extension, open_outline
 from .presets import PRESETS, preset
 from .scene import (
@@ -36,10 +35,11 @@ from .scene import (
     Toggle,
     Upload,
 )
-from .sheet import Sheet, around, check, is_well_inside, span, within
+from .sheet import Sheet, check, is_well_inside
 from .traits import Derived
+from .viewport import PLANE, Viewport, around, span, within
 
-_PLANE = (-1.3, 1.3, -1.3, 1.3)
+_FAULT = "#ff3b30"
 _FACE = (5.0, 517.0, -45.0, 467.0)  # puts the first outline round the sample portrait's face
 
 
@@ -73,7 +73,7 @@ class OutlineWidget(SceneWidget):
         follows = isinstance(boundary, OutlineWidget)
         self._sheet: Sheet = boundary._sheet if follows else Sheet()
         self._own_backdrop = Backdrop(image) if follows and image is not None else None
-        self._view: tuple[Any, Bounds] = (None, _PLANE)
+        self._viewport = Viewport()
         self._choices: tuple[Any, list[tuple[str, dict[str, Any]]]] = (None, [])
         if not follows:
             self._start(boundary, image)
@@ -89,20 +89,20 @@ class OutlineWidget(SceneWidget):
         if image is not None:
             sheet.backdrop = Backdrop(image)
         elif boundary is None and self.sample_photo:
-            sheet.backdrop = Backdrop(datasets.photo(), placeholder=True)
+            sheet.backdrop = sample_backdrop()
         if boundary is not None:
             self.load(boundary)
         else:
             sample = image is None and self.sample_photo
-            room = _FACE if sample else sheet.backdrop.bounds if sheet.backdrop else _PLANE
-            self._replace(Drawing(preset("blob", room, self.y_down)))
+            room = _FACE if sample else sheet.backdrop.bounds if sheet.backdrop else PLANE
+            self._sheet.replace(Drawing(preset("blob", room, self.y_down)))
 
     def _keep_in(self, file: str | os.PathLike[str]) -> None:
         path = Path(file).expanduser().resolve()
         if not path.exists():
             write_drawing(self._sheet.drawing, path)
         elif saved := read_drawing(path):
-            self._replace(saved)
+            self._sheet.replace(saved, loaded=True)
         else:
             raise ValueError(
                 f"{path.name} is not a saved drawing, and file= would write over it. "
@@ -169,7 +169,20 @@ class OutlineWidget(SceneWidget):
             self._own_backdrop = backdrop
         else:
             self._sheet.backdrop = backdrop
+            self._fit_picture()
         self._sheet.changed()
+
+    def _fit_picture(self) -> None:
+        """Bring an outline that was drawn on one picture into the next, if it would be lost."""
+        sheet, (outline, hole, _) = self._sheet, self._sheet.drawing
+        if not sheet.backdrop or sheet.loaded or len(outline.points) < 3:
+            return
+        x0, x1, y0, y1 = room = sheet.backdrop.bounds
+        used, side = around(self.points, 0), min(x1 - x0, y1 - y0)
+        if not within(used, room) or (span(used) < 0.3 * side and not sheet.past):
+            scale = 0.76 * side / (span(used) or 1)
+            shift = complex(x0 + x1, y0 + y1) / 2 - scale * middle(self.points)
+            sheet.replace(Drawing(outline.scaled(scale, shift), hole and hole.scaled(scale, shift)))
 
     @property
     def backdrop(self) -> Backdrop | None:
@@ -233,6 +246,11 @@ class OutlineWidget(SceneWidget):
         if handle != "center":
             self._change(handle, "toggled")
 
+    def split(self, handle: Any) -> None:
+        """Add a handle on the curve, half way from this one to the next."""
+        if handle != "center" and len(self.points) < MAX_HANDLES:
+            self._change(handle, "split")
+
     def click(self, panel: str, point: complex) -> None:
         self.add(point)
 
@@ -245,7 +263,7 @@ class OutlineWidget(SceneWidget):
         if hole and hole.distance(point) < outline.distance(point):
             hole = hole.inserted(point)
         elif sheet.placing:
-            on_curve = sheet.good and outline.distance(point) < 0.01 * span(self._bounds())
+            on_curve = sheet.good and outline.distance(point) < 0.02 * span(self._bounds())
             outline, center = outline.inserted(point, None if on_curve else len(self.points)), None
         else:
             outline = outline.inserted(point)
@@ -258,15 +276,10 @@ class OutlineWidget(SceneWidget):
         if not closes or extent(z) < 0.04 * span(self._bounds()):
             raise ValueError("To sketch a new outline, draw a loop. To edit, drag a handle.")
         miss = max(0.004 * span(self._bounds()), 0.012 * extent(z))
-        self._replace(Drawing(EditableCurve.through(simplify(z, miss))))
+        self._sheet.replace(Drawing(EditableCurve.through(simplify(z, miss))))
 
     def settle(self) -> None:
         self._sheet.release()
-
-    def _replace(self, drawing: Drawing) -> None:
-        self._sheet.placing = False
-        self._sheet.shapes += 1
-        self._sheet.edit(drawing)
 
     def clear(self) -> None:
         """Remove the outline, so that clicks place a new one."""
@@ -275,7 +288,7 @@ class OutlineWidget(SceneWidget):
 
     def preset(self, name: str) -> None:
         """Replace the outline with a named shape, such as "ellipse", "square" or "heart"."""
-        self._replace(Drawing(preset(name, self._bounds(), self.y_down)))
+        self._sheet.replace(Drawing(preset(name, self._bounds(), self.y_down)))
 
     def undo(self) -> None:
         """Take back the last change to the outline."""
@@ -303,7 +316,7 @@ class OutlineWidget(SceneWidget):
                 if not sheet.backdrop or sheet.backdrop.placeholder:
                     sheet.backdrop = None if mask is None else Backdrop(mask, placeholder=True)
                 sheet.y_down = y_down
-            self._replace(drawing)
+            sheet.replace(drawing, loaded=True)
 
     def _open_outline(self, source: Any, **options: Any) -> None:
         try:
@@ -318,32 +331,12 @@ class OutlineWidget(SceneWidget):
         if extension(file) in outlines.EXTENSIONS - images.EXTENSIONS:
             return self._open_outline(file)
         self.image = file
-        if self.backdrop and self.points.size:
-            bounds, used = self.backdrop.bounds, around(self.points, 0)
-            if not self._sheet.past or not within(used, bounds):
-                self._replace(Drawing(preset("blob", bounds, True)))
 
     # Parts of the scene
 
     def _bounds(self) -> Bounds:
-        """What the region panel shows. It holds still during a drag, and while it still suits."""
-        backdrop, line = self.backdrop, self._sheet.drawing.outline.line
-        basis, bounds = (backdrop, self.zoom), self._view[1]
-        fresh = basis != self._view[0]
-        if self._sheet.dragging and not fresh:
-            return bounds
-        drawn = line if self._sheet.good and not self._sheet.fault else self.points
-        if backdrop and not (self.zoom and len(drawn) > 2):
-            bounds = backdrop.bounds
-            x0, x1, y0, y1 = bounds
-            if self.points.size and not within(around(self.points, 0), _filled(bounds)):
-                bounds = around(np.r_[drawn, complex(x0, y0), complex(x1, y1)], 0.03)
-        elif len(drawn) > 2:
-            small = extent(drawn) < 0.3 * span(bounds) and not self._sheet.placing
-            if fresh or small or not within(around(drawn, 0.02), bounds):
-                bounds = around(drawn, 0.18)
-        self._view = basis, _filled(bounds)
-        return self._view[1]
+        """What the region panel shows."""
+        return self._viewport.bounds(self._sheet, self.backdrop, self.zoom)
 
     def region_panel(
         self,
@@ -364,10 +357,10 @@ class OutlineWidget(SceneWidget):
             shown.append(self.memo("photo", inputs, lambda: backdrop.picture(*inputs[1:])))
         outline, hole, _ = sheet.drawing
         lines = [curve.line for curve in (outline, hole) if curve]
-        color = RED if sheet.fault else YELLOW if backdrop else "ink"
+        color = _FAULT if sheet.fault else YELLOW if backdrop else "ink"
         shown += [*layers, Lines(lines, color, width=2, halo=bool(backdrop))]
         if sheet.fault and sheet.fault.where is not None:
-            shown.append(Points([sheet.fault.where], RED, radius=15, marker="ring", halo=True))
+            shown.append(Points([sheet.fault.where], _FAULT, radius=15, marker="ring", halo=True))
         own = _handles(outline, "Point", lambda k: k)
         own += _handles(hole, "Hole point", lambda k: ("hole", k)) if hole else []
         if center and sheet.center is not None:
@@ -421,18 +414,15 @@ class OutlineWidget(SceneWidget):
         """Why the drawing bounds no region, or ""."""
         return str(self._sheet.fault or "")
 
+    def _rest(self) -> None:
+        super()._rest()
+        if self.backdrop and not any(widget._clients for widget in self._sheet.widgets):
+            self.backdrop.forget()
+
     def close(self) -> None:
         if sheet := getattr(self, "_sheet", None):
             sheet.widgets.discard(self)
         super().close()
-
-
-def _filled(bounds: Bounds) -> Bounds:
-    """Bounds widened to a shape that suits a panel."""
-    x0, x1, y0, y1 = bounds
-    width, height = x1 - x0, y1 - y0
-    dx, dy = max(0.75 * height - width, 0) / 2, max(width / 1.6 - height, 0) / 2
-    return bounds if max(dx, dy) < 1e-9 * span(bounds) else (x0 - dx, x1 + dx, y0 - dy, y1 + dy)
 
 
 def _handles(curve: EditableCurve, name: str, key: Any) -> list[Handle]:

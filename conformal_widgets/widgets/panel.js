@@ -1,11 +1,14 @@
 // The browser side of every widget: it draws scenes and reports gestures. wire.py has the format.
 
-const IN_FLIGHT = 4; // unanswered requests allowed, so that a slow link does not cap the rate
+const IN_FLIGHT = [4, 8]; // unanswered requests allowed: more on a slow link, to fill it
 const GIVE_UP = 4000; // ms after which an unanswered request no longer counts
+const PATIENCE = 800; // ms without an answer before the widget says that it is waiting
 const CHUNK = 4 << 20; // the Jupyter websocket silently drops a message over 10 MiB
 const MAX_UPLOAD = 200e6;
 const [BREAK, END] = [65535, 65534];
+const WAITING = [null, "Waiting for the kernel"];
 const HALO = "rgba(0, 0, 0, 0.45)";
+const EDITS = { Delete: "delete", Backspace: "delete", Enter: "toggle", "+": "split" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function make(tag, className, parent, properties = {}) {
@@ -44,6 +47,8 @@ async function decode({ type }, buffer) {
 class Link {
   constructor(model) {
     Object.assign(this, { model, layout: null, waiting: null, count: 0, cost: 15, sentAt: 0 });
+    this.delays = [];
+    this.delay = 0; // the link's own round trip: the least seen lately, without the kernel's work
     this.client = Math.random().toString(36).slice(2);
     this.views = new Set();
     this.layers = new Map();
@@ -68,9 +73,15 @@ class Link {
     });
   }
 
-  /** For tests, which wait until `busy` is false on every widget. */
+  /** Own up to a long wait. Tests wait until `busy` is false on every widget. */
   markBusy() {
     for (const { root } of this.views) root.busy = Boolean(this.flying.size || this.waiting);
+    const [oldest] = this.flying.values();
+    const patience = oldest ? oldest.at + PATIENCE - performance.now() : Infinity;
+    clearTimeout(this.watch);
+    if (oldest && patience > 0) this.watch = setTimeout(() => this.markBusy(), patience + 1);
+    if (!isNew(this, "late", (this.late = patience <= 0))) return;
+    for (const view of this.views) view.schedule();
   }
 
   /** Send only the newest of a stream of events, as often as the kernel can answer. */
@@ -84,7 +95,8 @@ class Link {
     if (!this.waiting) return;
     const now = performance.now();
     const busy = [...this.flying.values()].filter(({ at }) => now - at < GIVE_UP).length;
-    const wait = busy >= IN_FLIGHT ? 100 : busy ? this.sentAt + this.cost - now : 0;
+    const room = clamp(Math.ceil(this.delay / this.cost) + 2, ...IN_FLIGHT);
+    const wait = busy >= room ? 100 : busy ? this.sentAt + this.cost - now : 0;
     if (wait > 0) this.timer = setTimeout(() => this.pump(), wait);
     else this.send(this.waiting);
   }
@@ -101,6 +113,8 @@ class Link {
     for (const [id, request] of this.flying) {
       if (id > message.ack) break;
       if (request.paced) this.cost = 0.6 * this.cost + 0.4 * Math.max(12, 1.1 * message.cost + 2);
+      this.delays = [...this.delays.slice(-60), performance.now() - request.at - message.cost];
+      this.delay = Math.min(...this.delays);
       this.flying.delete(id);
       then(() => request.resolve());
     }
@@ -140,7 +154,12 @@ function trace({ codes, grid }, { ax, bx, ay, by }, mark, finish) {
 const pen = (path, x, y, down) => (down ? path.lineTo(x, y) : path.moveTo(x, y));
 
 function stroke(context, path, color, width, halo) {
-  for (const pass of halo ? [[HALO, width + 1.6], [color, width]] : [[color, width]]) {
+  for (const pass of halo
+    ? [
+        [HALO, width + 1.6],
+        [color, width],
+      ]
+    : [[color, width]]) {
     [context.strokeStyle, context.lineWidth] = pass;
     context.stroke(path);
   }
@@ -168,9 +187,9 @@ const PAINTERS = {
     const r = layer.radius;
     const mark = (path, x, y) => {
       if (layer.marker === "cross") {
-        for (const s of [r, -r]) path.moveTo(x - r, y - s), path.lineTo(x + r, y + s);
+        for (const s of [r, -r]) (path.moveTo(x - r, y - s), path.lineTo(x + r, y + s));
       } else if (r < 1.5) path.rect(x - r, y - r, 2 * r, 2 * r);
-      else path.moveTo(x + r, y), path.arc(x, y, r, 0, 2 * Math.PI);
+      else (path.moveTo(x + r, y), path.arc(x, y, r, 0, 2 * Math.PI));
     };
     context.fillStyle = color(layer.colors[0]);
     trace(layer, view, mark, (path) => {
@@ -202,11 +221,11 @@ class Panel {
     });
     this.observer.observe(this.box);
     this.box.onpointerdown = (event) => this.press(event);
-    this.box.onpointermove = (event) => this.hover(event.buttons ? null : event);
+    this.box.onpointermove = (event) => event.buttons || this.hover(event);
     this.box.onpointerleave = (event) => event.pointerType === "touch" || this.hover(null);
   }
 
-  update(spec, ink) {
+  update(spec, theme) {
     if (isNew(this, "legend", spec.legend)) {
       this.legend.replaceChildren();
       for (const { label, color, mark } of spec.legend) {
@@ -214,7 +233,8 @@ class Panel {
         key.style.setProperty("--color", color === "ink" ? "currentColor" : color);
       }
     }
-    Object.assign(this, { spec, ink, layers: spec.layers.map((id) => this.link.layers.get(id)) });
+    Object.assign(this, { spec, theme });
+    this.layers = spec.layers.map((id) => this.link.layers.get(id));
     write(this.title, spec.title);
     write(this.caption, spec.caption);
     if (!isNew(this, "box", [spec.title, spec.aspect, spec.gestures, spec.handles.length])) return;
@@ -227,7 +247,7 @@ class Panel {
   /** Fit the scene to the panel's size, and paint it if anything changed. */
   render() {
     const { width, height } = this.size ?? {};
-    if (!width || !height) return;
+    if (!width || !height || !this.theme) return;
     const { box, axes, down, layers } = this.spec;
     const [left, top] = axes ? [56, 8] : [0, 0];
     const [right, bottom] = axes ? [width - 12, height - 38] : [width, height];
@@ -238,18 +258,25 @@ class Panel {
     const by = (top + bottom - ay * (box[2] + box[3])) / 2;
     this.view = { ax, bx, ay, by, left, top, right, bottom, width, height };
     this.placeHandles();
-    if (!isNew(this, "look", [layers, axes, this.view, this.ink, devicePixelRatio])) return;
+    if (!isNew(this, "look", [layers, axes, this.view, this.theme, devicePixelRatio])) return;
     this.paint();
     this.box.dataset.frame = ++this.frames;
   }
 
   paint() {
-    const { canvas, view, ink } = this;
+    const { canvas, view } = this;
+    const { ink, paper } = this.theme;
     const [width, height] = [view.width, view.height].map((x) => Math.round(x * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    const context = canvas.getContext("2d");
-    context.setTransform(width / view.width, 0, 0, height / view.height, 0, 0);
-    context.clearRect(0, 0, view.width, view.height);
+    if (isNew(this, "canvas", [width, height, devicePixelRatio])) {
+      // Whole device pixels, and no transparency: the browser then copies it without resampling.
+      Object.assign(canvas, { width, height });
+      canvas.style.width = `${width / devicePixelRatio}px`;
+      canvas.style.height = `${height / devicePixelRatio}px`;
+    }
+    const context = canvas.getContext("2d", { alpha: false });
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.fillStyle = paper;
+    context.fillRect(0, 0, width, height);
     Object.assign(context, { font: "12px system-ui, sans-serif", lineJoin: "bevel" });
     Object.assign(context, { textAlign: "center", textBaseline: "middle" });
     context.save();
@@ -274,15 +301,15 @@ class Panel {
     const [rules, frame] = [new Path2D(), new Path2D()];
     frame.rect(left, top, right - left, bottom - top);
     context.save();
-    context.fillStyle = this.ink;
+    context.fillStyle = this.theme.ink;
     for (const [x, label] of xticks) {
-      rules.moveTo(ax * x + bx, top), rules.lineTo(ax * x + bx, bottom);
+      (rules.moveTo(ax * x + bx, top), rules.lineTo(ax * x + bx, bottom));
       context.fillText(label, ax * x + bx, bottom + 11);
     }
     context.fillText(xlabel, (left + right) / 2, bottom + 28);
     context.textAlign = "right";
     for (const [y, label] of yticks) {
-      rules.moveTo(left, ay * y + by), rules.lineTo(right, ay * y + by);
+      (rules.moveTo(left, ay * y + by), rules.lineTo(right, ay * y + by));
       context.fillText(label, left - 5, ay * y + by);
     }
     stroke(context, rules, "#8883", 1, false);
@@ -326,13 +353,16 @@ class Panel {
       event.stopPropagation();
     };
     element.onkeydown = (event) => {
-      const type = { Delete: "delete", Backspace: "delete", Enter: "toggle", c: "toggle" }[event.key];
-      const arrow = ARROWS[event.key];
+      const [type, arrow] = [EDITS[event.key], ARROWS[event.key]];
       if ((!type && !arrow) || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       event.stopPropagation();
       if (type) this.tell({ type, handle: id });
-      else this.drag(id, element.place.map((x, i) => x + arrow[i] * (event.shiftKey ? 12 : 3)));
+      else
+        this.drag(
+          id,
+          element.place.map((x, i) => x + arrow[i] * (event.shiftKey ? 12 : 3)),
+        );
     };
     element.onkeyup = (event) => ARROWS[event.key] && this.drop();
     element.onblur = () => this.held?.id === id && this.drop();
@@ -372,7 +402,10 @@ class Panel {
     if (!this.handles.has(id)) return;
     place = this.inside(place);
     this.put(this.handles.get(id), place);
-    this.held = { id, event: { type: "move", panel: this.spec.key, handle: id, at: this.point(place) } };
+    this.held = {
+      id,
+      event: { type: "move", panel: this.spec.key, handle: id, at: this.point(place) },
+    };
     this.link.stream(this.held.event);
   }
 
@@ -415,7 +448,11 @@ class Panel {
       moved ||= gap(place) > (element && !touch ? 1 : 6);
       if (!moved) return;
       clearTimeout(hold);
-      if (element) this.drag(handle, origin.map((x, i) => x + place[i] - start[i]));
+      if (element)
+        this.drag(
+          handle,
+          origin.map((x, i) => x + place[i] - start[i]),
+        );
       else if (gestures.includes("sketch")) {
         trail.push(this.inside(place));
         this.trail = trail;
@@ -447,11 +484,10 @@ class Panel {
     event.preventDefault();
     (element ?? this.box).focus({ preventScroll: true, focusVisible: false });
     this.box.setPointerCapture(event.pointerId);
-    this.box.onpointermove = null;
-    signal.onabort = () => (this.box.onpointermove = (e) => this.hover(e.buttons ? null : e));
     this.hover(null);
     this.box.addEventListener("pointermove", move, { signal });
-    for (const type of ["pointerup", "pointercancel"]) this.box.addEventListener(type, end, { signal });
+    for (const type of ["pointerup", "pointercancel"])
+      this.box.addEventListener(type, end, { signal });
   }
 }
 
@@ -481,10 +517,14 @@ class Control {
         view.link.stream({ type: "control", name, value: input.valueAsNumber });
       };
       // A slider let go where it started fires no change event.
-      input.onchange = input.onpointerup = input.onpointercancel = input.onblur = () => {
-        if (this.sliding) this.send(input.valueAsNumber);
-        this.sliding = false;
-      };
+      input.onchange =
+        input.onpointerup =
+        input.onpointercancel =
+        input.onblur =
+          () => {
+            if (this.sliding) this.send(input.valueAsNumber);
+            this.sliding = false;
+          };
     }
   }
 
@@ -501,7 +541,8 @@ class Control {
     const { view } = this;
     if (!file) return;
     try {
-      if (file.size > MAX_UPLOAD) throw new Error(`it is too large: the limit is ${MAX_UPLOAD / 1e6} MB`);
+      if (file.size > MAX_UPLOAD)
+        throw new Error(`it is too large: the limit is ${MAX_UPLOAD / 1e6} MB`);
       for (let offset = 0; offset === 0 || offset < file.size; offset += CHUNK) {
         view.uploading = [offset / (file.size || 1), `Uploading ${file.name}`];
         view.schedule();
@@ -555,11 +596,13 @@ function arrange(container, parts, specs, keyOf, create) {
   const rows = [...new Set(specs.map(({ row }) => row))].sort((a, b) => a - b);
   rows.forEach((row, i) => {
     const line = container.children[i] ?? make("div", "cw-row", container);
-    specs.filter((spec) => spec.row === row).forEach((spec, j) => {
-      if (!parts.has(keyOf(spec))) parts.set(keyOf(spec), create(spec));
-      const { element } = parts.get(keyOf(spec));
-      if (line.children[j] !== element) line.insertBefore(element, line.children[j] ?? null);
-    });
+    specs
+      .filter((spec) => spec.row === row)
+      .forEach((spec, j) => {
+        if (!parts.has(keyOf(spec))) parts.set(keyOf(spec), create(spec));
+        const { element } = parts.get(keyOf(spec));
+        if (line.children[j] !== element) line.insertBefore(element, line.children[j] ?? null);
+      });
   });
   while (container.children.length > rows.length) container.lastChild.remove();
 }
@@ -577,9 +620,9 @@ class View {
     this.bar = make("progress", "", this.progressBox);
     this.barText = make("span", "", this.progressBox);
     root.onkeydown = (event) => this.shortcut(event);
-    // The colour has a transition, so that a change of theme is announced.
-    root.ontransitionend = () => {
-      this.ink = null;
+    // A change of theme ends a transition of the colour or, in JupyterLab, resizes the panels.
+    this.restyle = root.ontransitionend = () => {
+      this.theme = null;
       this.schedule();
     };
     this.schedule();
@@ -608,15 +651,23 @@ class View {
   update({ hint, controls, panels, status, problem, progress }) {
     const { link } = this;
     const controlKey = ({ kind, name }) => `${kind} ${name}`;
-    const ink = (this.ink ||= getComputedStyle(this.root).color);
-    arrange(this.controlsBox, this.controls, controls, controlKey, (spec) => new Control(this, spec));
-    arrange(this.panelsBox, this.panels, panels, ({ key }) => key, () => new Panel(link, () => this.schedule()));
+    const style = !this.theme && this.root.isConnected && getComputedStyle(this.root);
+    if (style) {
+      const paper = `color-mix(in srgb, ${style.backgroundColor} 94%, gray)`;
+      this.theme = { ink: style.color, paper };
+    }
+    const [newControl, newPanel] = [
+      (x) => new Control(this, x),
+      () => new Panel(link, this.restyle),
+    ];
+    arrange(this.controlsBox, this.controls, controls, controlKey, newControl);
+    arrange(this.panelsBox, this.panels, panels, ({ key }) => key, newPanel);
     for (const spec of controls) this.controls.get(controlKey(spec)).update(spec);
-    for (const spec of panels) this.panels.get(spec.key).update(spec, ink);
+    for (const spec of panels) this.panels.get(spec.key).update(spec, this.theme);
     write(this.hintBox, hint);
     write(this.statusBox, status);
     write(this.problemBox, this.refusal || problem);
-    const [fraction, text] = this.uploading ?? progress ?? [];
+    const [fraction, text] = this.uploading ?? progress ?? (link.late ? WAITING : []);
     if (isNew(this, "progress", [fraction, text])) {
       this.progressBox.hidden = text === undefined;
       write(this.barText, text ?? "");

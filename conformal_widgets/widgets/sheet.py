@@ -14,7 +14,6 @@ from ..io.drawing import Drawing, write_drawing
 from ..maps import default_center
 from .backdrop import Backdrop
 from .base import SceneWidget
-from .scene import Bounds
 
 HISTORY = 500
 
@@ -31,23 +30,6 @@ def check(drawing: Drawing) -> None:
             )
 
 
-def around(points: np.ndarray, margin: float) -> Bounds:
-    """The bounds of some points, widened by a share of their longer side."""
-    pad = margin * (max(np.ptp(points.real), np.ptp(points.imag)) or 1)
-    x, y = points.real, points.imag
-    return float(x.min() - pad), float(x.max() + pad), float(y.min() - pad), float(y.max() + pad)
-
-
-def within(inner: Bounds, outer: Bounds) -> bool:
-    """Whether one box lies in another."""
-    return bool(np.all(np.subtract(inner, outer) * [1, -1, 1, -1] >= 0))
-
-
-def span(bounds: Bounds) -> float:
-    """The longer side of a box."""
-    return max(bounds[1] - bounds[0], bounds[3] - bounds[2])
-
-
 class Sheet:
     """A drawing with undo and redo.
 
@@ -59,6 +41,8 @@ class Sheet:
         The last drawing that bounded a region, or None if there are too few points.
     placing
         Whether clicks add points in order, as they do on an empty sheet.
+    loaded
+        Whether the outline came from a file or from Python, so that its coordinates matter.
     shapes
         Counts the times that the outline has been replaced, not just edited.
     file
@@ -71,7 +55,7 @@ class Sheet:
         self.fault: BoundaryError | None = None
         self.backdrop: Backdrop | None = None
         self.y_down = self.dragging = False
-        self.placing, self.shapes = True, 0
+        self.placing, self.loaded, self.shapes = True, False, 0
         self.file: str | os.PathLike[str] | None = None
         self.past: deque[Drawing] = deque(maxlen=HISTORY)
         self.future: list[Drawing] = []
@@ -104,9 +88,15 @@ class Sheet:
         self.dragging = dragging
         self._adopt(drawing)
 
+    def replace(self, drawing: Drawing, loaded: bool = False) -> None:
+        """Start on another drawing."""
+        self.placing, self.loaded, self.shapes = False, loaded, self.shapes + 1
+        self.edit(drawing)
+
     def release(self) -> None:
         """End a drag."""
         if self.dragging:
+            self.placing = False
             self.edit(self.drawing)
 
     def undo(self) -> None:

@@ -85,7 +85,8 @@ class Stream:
         elif event["handle"] in keys and kind == "move":
             widget.move(keys[event["handle"]], complex(points[0]))
         elif event["handle"] in keys:
-            {"delete": widget.delete, "toggle": widget.toggle}[kind](keys[event["handle"]])
+            edits = {"delete": widget.delete, "toggle": widget.toggle, "split": widget.split}
+            edits[kind](keys[event["handle"]])
 
     def operate(self, widget: SceneWidget, event: dict[str, Any]) -> Download | None:
         """Carry out a gesture on a control."""
