@@ -97,3 +97,14 @@ def test_refusals_name_the_file(tmp_path, data, message):
     (tmp_path / "cat.png").write_bytes(data)
     with pytest.raises(ValueError, match=f"cat.png .*{message}"):
         read_image(tmp_path / "cat.png")
+
+
+def test_tiff_layouts_that_pillow_would_misread():
+    grey = np.array([[-3, 100]], np.int8)
+    file = saved(Image.fromarray(grey.view(np.uint8)), "TIFF", tiffinfo={339: 2})
+    np.testing.assert_array_equal(read_image(file), grey, strict=True)
+    data = saved(Image.fromarray(RGB), "TIFF").getvalue()
+    planar = struct.pack("<HHIH", 284, 3, 1, 1)
+    data = data.replace(b"\x08\0" * 3, b"\x10\0" * 3).replace(planar, planar[:-2] + b"\2\0")
+    with pytest.raises(ValueError, match="separate planes"):
+        read_image(io.BytesIO(data))

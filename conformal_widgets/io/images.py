@@ -12,6 +12,7 @@ from .source import Source, read_bytes, source_name
 
 MAX_MEGAPIXELS = 120
 MAX_MB = 500
+_BITS, _PLANAR, _SAMPLE_FORMAT = 258, 284, 339  # TIFF tags
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000")
 EXTENSIONS = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".jp2"}
@@ -57,14 +58,20 @@ def read_image(source: Source, *, palette: bool = True) -> np.ndarray:
         raise ValueError(too_large) from None
     except Image.UnidentifiedImageError:
         raise ValueError(
-            f"{name} is not a picture in a known format. Save it as PNG, JPEG or TIFF."
+            f"{name} is not a picture in a known format. Save it as PNG, JPEG, or TIFF of at most "
+            "32 bits."
         ) from None
+    except NotImplementedError as error:
+        raise ValueError(f"{name} {error}. Save it as PNG or as an interleaved TIFF.") from None
     except Exception as error:  # Pillow's decoders raise a dozen types on a damaged file.
         raise ValueError(f"{name} is damaged ({error}). Save or copy it again.") from error
 
 
 def _pixels(image: Any, data: bytes, palette: bool) -> np.ndarray:
     layout = _layout(image.tile[0]) if image.tile else ""
+    tags = getattr(image, "tag_v2", {})
+    if tags.get(_PLANAR) == 2 and image.mode.startswith("RGB") and tags[_BITS][0] > 8:
+        raise NotImplementedError("keeps its 16-bit colours in separate planes")
     if layout == "LA;16B":
         return _decode_as(data, "RGBA").view(">u2").astype(np.uint16)[..., [0, 0, 0, 1]]
     if layout.startswith(("RGB;16", "RGBA;16", "RGBX;16")) and layout[-1] in "BLN":
@@ -75,6 +82,9 @@ def _pixels(image: Any, data: bytes, palette: bool) -> np.ndarray:
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
         return np.array(image).astype(np.uint16, copy=False)
+    signed = tags.get(_SAMPLE_FORMAT, (1,))[0] == 2
+    if tags and (image.mode == "I" or (image.mode == "L" and signed)):
+        return np.array(image).astype(f"{'i' if signed else 'u'}{tags[_BITS][0] // 8}")
     if image.mode in ("I", "F") or (image.mode == "P" and not palette):
         return np.array(image)
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"

@@ -20,7 +20,7 @@ from ...geometry import Boundary
 from ...geometry.points import Array, spans
 from . import polygon
 from .driver import Diverged, Solution
-from .newton import condition, newton
+from .newton import condition, newton, polish
 from .quadrature import DENSE, FULL, Nodes, distances, to_gaps
 from .rim import TURN, Pairing, Rim, by_rate, by_sides
 
@@ -157,7 +157,7 @@ def solutions(b: Boundary, center: complex, sizes: Sequence[int]) -> Iterator[So
     whole, a = Rim(b), center - b.origin
     curvature = whole.sweeps / whole.spans
     # A joint between two arcs of one circle is no vertex.
-    real = (np.abs(whole.beta) > 1e-9) | (np.abs(curvature - np.roll(curvature, 1)) > 1e-9)
+    real = (np.abs(whole.beta) > 1e-8) | (np.abs(curvature - np.roll(curvature, 1)) > 3e-8)
     if real.sum() < 2:
         yield _circle(whole, a)
         return
@@ -171,6 +171,7 @@ def solutions(b: Boundary, center: complex, sizes: Sequence[int]) -> Iterator[So
             return problem.residuals(x[None], tol)[0]
 
         x = newton(residual, problem.jacobian, x, len(x) - 1, tol / 10)
+        x = polish(residual, problem.jacobian, x, len(x) - 1, 10 * tol)  # for barely bent joints
         if not np.abs(residual(x)).max() < max(1e-5, 100 * tol):
             raise Diverged(
                 "Its parameter problem found no prevertices that give the sides' circles"

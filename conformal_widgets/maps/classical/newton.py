@@ -22,7 +22,7 @@ def condition(matrix: Array, rank: int | None = None) -> float:
 
 
 def newton(
-    residual: Residual, jacobian: Residual, y: Array, rank: int, tol: float = 3e-15
+    residual: Residual, jacobian: Residual, y: Array, rank: int, tol: float = 2e-16
 ) -> Array:
     """The y that makes a residual least: Levenberg and Marquardt's steps, with Broyden's updates.
 
@@ -56,3 +56,17 @@ def newton(
                 break
             matrix = None
     return y
+
+
+def polish(residual: Residual, jacobian: Residual, y: Array, rank: int, tol: float) -> Array:
+    """Undamped steps. They cross a narrow, curved valley in which damped ones would stall."""
+    r = residual(y)
+    best, least = y, np.abs(r).max()
+    for _ in range(8):
+        if least < tol or not np.abs(r).max() < 0.1:
+            break
+        u, s, vt = np.linalg.svd(jacobian(y), full_matrices=False)
+        y = y - ((r @ u[:, :rank] / s[:rank]) @ vt[:rank]).clip(-0.3, 0.3)
+        if np.abs(r := residual(y)).max() < least:
+            best, least = y, np.abs(r).max()
+    return best

@@ -16,7 +16,7 @@ from ...geometry.points import Array, spans
 from .rim import Pairing, pair
 
 # Spacing in v and the depth reached at each end: for Jacobians, for results, and to interpolate.
-ROUGH, FULL, DENSE = (1.3, 7.0), (0.55, 33.0), (0.1, 33.0)
+ROUGH, FULL, DENSE = (1.3, 7.0), (0.55, 33.0), (0.07, 33.0)
 
 _STENCIL = np.arange(-4, 6)
 _GAUSS, _WEIGHT = leggauss(6)
