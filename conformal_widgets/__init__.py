@@ -42,6 +42,7 @@ if TYPE_CHECKING:
         EigenfaceReconstructor,
         LandmarkEditor,
         MapExplorer,
+        MethodComparator,
         ZeroCrossingComparator,
     )
 
@@ -59,6 +60,7 @@ __all__ = [
     "FaceSet",
     "LandmarkEditor",
     "MapExplorer",
+    "MethodComparator",
     "Pyramid",
     "SeveralOutlines",
     "ShapeAverage",

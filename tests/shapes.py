@@ -8,6 +8,7 @@ from typing import NamedTuple
 import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy.spatial import KDTree
 
 import conformal_widgets as cw
 
@@ -119,3 +120,28 @@ def letter(char, font="DejaVuSans-Bold", height=400):
 def pixels(mask):
     rows, columns = np.nonzero(mask)
     return columns + 1j * rows
+
+
+def worm(ratio, width=16):
+    """The mask of a bent band `ratio` times as long as it is wide, and its two tips."""
+    s = np.linspace(0, 1, 4000)
+    spine = np.cumsum(np.exp(1.3j * np.sin(9 * s))) * (ratio - 1) * width / len(s)
+    spine += width * (1 + 1j) - complex(spine.real.min(), spine.imag.min())
+    away = np.ones((int(spine.imag.max()) + width, int(spine.real.max()) + width), bool)
+    y, x = np.indices(away.shape)
+    gap = KDTree(np.c_[spine.real, spine.imag]).query(np.dstack([x, y]), distance_upper_bound=width)
+    outward = spine[[0, -1]] - spine[[1, -2]]
+    return gap[0] < width / 2, spine[[0, -1]] + outward / np.abs(outward) * width / 2
+
+
+def cell(seed, radius=24, angle=0.0, round_ends=False):
+    """A mask and a picture of a lopsided cell, at any size and angle."""
+    rng, n = np.random.default_rng(seed), int(3.6 * radius)
+    z = (
+        (np.arange(n) + 1j * np.arange(n)[:, None] - n * (0.5 + 0.5j))
+        * np.exp(-1j * angle)
+        / radius
+    )
+    lobes = [rng.uniform(0.15, 0.25), 0 if round_ends else rng.uniform(0.06, 0.1)]
+    edge = 1 + lobes[0] * np.cos(2 * np.angle(z)) + lobes[1] * np.cos(3 * np.angle(z))
+    return np.abs(z) < edge, np.exp(-4 * np.abs(z - 0.5 - 0.3j) ** 2)

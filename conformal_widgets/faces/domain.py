@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..geometry.boundary import Boundary
-from ..maps.disk import DiskMap, disk_map
+from ..maps import DiskMap, disk_map
 from .landmarks import OVAL, oval_radius
 
 #: Domains reach a tenth beyond the oval, so that a face's oval stays within them once aligned.

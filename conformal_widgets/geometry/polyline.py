@@ -2,8 +2,9 @@
 
 import numpy as np
 from scipy.interpolate import PPoly
+from scipy.spatial import KDTree
 
-from .points import Array, extent, spans
+from .points import Array, extent, spans, xy
 
 _PAIRS = 1_000_000  # point-segment pairs held at once
 
@@ -56,11 +57,12 @@ class Polyline:
         y = self.z.imag
         low = np.minimum(y[:-1], y[1:]) - self.pad - slack
         high = np.maximum(y[:-1], y[1:]) + self.pad + slack
-        order = np.argsort(z.imag)
+        order = np.flatnonzero(np.abs(z.real - self.z[0].real) < 2 * self.size)
+        order = order[np.argsort(z.imag[order])]
         inside = np.zeros(len(z), bool)
         depth = np.arange(1, len(low) + 1) - np.searchsorted(np.sort(high), np.sort(low))
         block = min(1 << 15, max(_PAIRS // depth.max(), 64))
-        for start in range(0, len(z), block):
+        for start in range(0, len(order), block):
             index = order[start : start + block]
             p = z[index]
             segment, point = spans(np.searchsorted(p.imag, low), np.searchsorted(p.imag, high))
@@ -98,16 +100,20 @@ class Polyline:
         return flips, k[np.abs(gap) <= slack]
 
     def locate(self, z: Array) -> Array:
-        """The parameter of the point of the curve nearest to each of a few points."""
-        found = np.empty(len(z))
-        for n, p in enumerate(z):
-            i = np.argmin(_distance(p, self.z[:-1], self.z[1:]))
-            t = self.t[i] + np.linspace(-1, 2, 31) * (self.t[i + 1] - self.t[i])
-            for _ in range(14):
-                best = t[np.argmin(np.abs(self.curve(t) - p))]
-                t = best + np.linspace(-1, 1, 31) * (t[1] - t[0])
-            found[n] = best % (2 * np.pi)
-        return found
+        """The parameter of the point of the curve nearest to each point."""
+        a, b = self.z[:-1], self.z[1:]
+        i = KDTree(xy((a + b) / 2)).query(xy(z), min(24, len(a)))[1]
+        p = z[:, None]
+        i = np.take_along_axis(i, np.argsort(_distance(p, a[i], b[i]))[:, :3], axis=1)
+        first, last = self.t[i], self.t[i + 1]
+        t = first + (last - first) * np.clip(((p - a[i]) / (b - a)[i]).real, 0, 1)
+        for _ in range(6):  # Newton's method, on each of the three nearest arcs
+            within = np.minimum(t, last - (last - first) * 1e-9)
+            miss, speed = (self.curve(t) - p).conj(), self.curve(within, 1)
+            rate = np.maximum((miss * self.curve(within, 2)).real, -0.5 * np.abs(speed) ** 2)
+            rate += np.abs(speed) ** 2
+            t = np.clip(t - (miss * speed).real / np.where(rate > 0, rate, np.inf), first, last)
+        return t[range(len(z)), np.abs(self.curve(t) - p).argmin(axis=1)] % (2 * np.pi)
 
 
 def _distance(p: Array, a: Array, b: Array) -> Array:

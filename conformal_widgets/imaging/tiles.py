@@ -52,9 +52,13 @@ def coordinates(
             i, j = (2 * i[:, None] + [0, 0, 1, 1]).ravel(), (2 * j[:, None] + [0, 1, 0, 1]).ravel()
 
     corner = frame.origin + frame.step * side * (j + 1j * i)
-    exact = function(corner[:, None, None] + Frame((side, side), 0j, frame.step).points)
-    _tiles(values, side)[i, j] = exact
-    _tiles(scale, side)[i, j] = _steps(exact)
+    z = corner[:, None, None] + Frame((side, side), 0j, frame.step).points
+    exact = function(z)
+    steps = _steps(exact)
+    if (alone := np.isnan(steps) & ~np.isnan(exact)).any():  # no neighbour in its own tile
+        beside = function(z[alone, None] + 0.1 * frame.step * _CIRCLE[::4])
+        steps[alone] = np.nan_to_num(10 * np.fmin.reduce(np.abs(beside - exact[alone, None]), 1))
+    _tiles(values, side)[i, j], _tiles(scale, side)[i, j] = exact, steps
     crop = np.s_[: frame.shape[0], : frame.shape[1]]
     return values[crop], scale[crop]
 
@@ -79,4 +83,4 @@ def _steps(tiles: Array) -> Array:
         gap = np.abs(np.diff(z, axis=1))
         step[:, 1:] = np.fmin(step[:, 1:], gap)
         step[:, :-1] = np.fmin(step[:, :-1], gap)
-    return np.where(np.isnan(nearest) & ~np.isnan(tiles), 1, nearest)
+    return nearest

@@ -55,6 +55,12 @@ class ConformalMap(ABC):
     @abstractmethod
     def _derivative(self, z: Array) -> Array: ...
 
+    def _into_source(self, z: Array, w: Array) -> Array:
+        """Keep the preimages of points at the target's edge from straying out of the source."""
+        if (k := np.flatnonzero(self.target.clearance(w) < min(1e3 * self.error, 1e-3))).size:
+            z[k] = self.source.clamp(z[k])
+        return z
+
     @property
     def _error_text(self) -> str:
         return f"error<1e{np.ceil(np.log10(self.error) - 1e-9):.0f}"

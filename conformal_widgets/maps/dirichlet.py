@@ -12,7 +12,7 @@ from ..geometry.points import Array
 from .kernel import cauchy_matrix
 from .mesh import Mesh
 from .orthomin import orthomin
-from .table import EPS, Misses, Table
+from .table import CAP, EPS, Misses, Table
 
 
 def reach(*boundaries: Boundary) -> float:
@@ -20,7 +20,7 @@ def reach(*boundaries: Boundary) -> float:
 
     The density is singular at every corner, even one where the map's derivative vanishes.
     """
-    return 30 if any(len(b.corners) for b in boundaries) else 1e4
+    return 30 if any(len(b.corners) for b in boundaries) else CAP
 
 
 def measure(mesh: Mesh, w: Array, dw: Array) -> tuple[Table, Misses]:

@@ -1,4 +1,4 @@
-"""The Riemann map onto the unit disc."""
+"""A map onto the unit disc, once some method has found its boundary correspondence."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,17 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from ..geometry import Boundary, BoundaryError
-from ..geometry.points import Array, as_point, show, xy
-from . import series, szego
+from ..geometry import Boundary
+from ..geometry.points import Array, show, xy
+from . import series
 from .base import NAN
 from .cauchy import cauchy
-from .center import default_center
 from .domains import Region, Ring
 from .mesh import Mesh
-from .methods import classical
 from .refine import aim, refine, resolve
-from .table import EPS, Misses, Table, TableMap
+from .table import CAP, CORNER_CAP, EPS, Misses, Table, TableMap
 
 _MANY = 1000  # points that repay the search for a short formula
 CROWDED = 1e11  # past this, double precision starts to lose parts of the region
@@ -53,9 +51,9 @@ class DiskMap(TableMap):
         skew = max(abs(at_center), abs(np.angle(slope)))
         # The outline's own coordinates are rounded, which shows when it is far from the origin.
         rounding = EPS * abs(b.origin) / b.size / 4
-        error = max(misses.error(goal), skew, rounding)
-        magnified = misses.inverse[b.clear_of_corners(misses.where + table.origin)].max()
-        error = max(error, min(magnified, goal))
+        plain = b.clear_of_corners(misses.where + table.origin)
+        error = max(misses.error(goal, np.where(plain, CAP, CORNER_CAP)), skew, rounding)
+        error = max(error, min(misses.inverse[plain].max(), goal))
         return cls(Region(b), Ring(), error, table, misses, center, 1 / abs(slope), method)
 
     @cached_property
@@ -205,53 +203,3 @@ def from_correspondence(
 
     mesh = resolve(Mesh.on(b), goal, center)
     return refine(mesh, solve, finish, goal, tol is not None)
-
-
-def _szego_map(b: Boundary, center: complex, tol: float | None) -> DiskMap:
-    residual = max(1e-5 * aim(tol, b), 1e-15)
-    return from_correspondence(
-        b, center, lambda mesh: szego.correspondence(mesh, center, residual), tol, "szego"
-    )
-
-
-def disk_map(
-    b: Boundary, center: ArrayLike | None = None, *, tol: float | None = None, method: str = "szego"
-) -> DiskMap:
-    """The conformal map of a region onto the unit disc, with f(center) = 0 and f'(center) > 0.
-
-    Down a limb of width d, |f'| falls by exp(-pi) for every d of length. Where that crowding
-    limits the inverse, ``f.warning`` and ``f.inverse_error`` say so. Use `strip_map` then.
-
-    Parameters
-    ----------
-    b
-        The region's boundary.
-    center
-        A point inside it. By default, the one that makes the crowding least.
-    tol
-        The error to reach. By default 1e-10 for a formula, 1e-8 for a polygon, and a hundredth of
-        a pixel or better for a drawn or traced outline.
-    method
-        "szego", or one that the paper surveys: "symm", "fornberg", "schwarz-christoffel", "davis".
-
-    Raises
-    ------
-    AccuracyError
-        If `tol` cannot be met. It names the best error reached, and the cause.
-
-    Examples
-    --------
-    >>> f = disk_map(Boundary.ellipse(1.5, 1))
-    >>> print(f"{f.conformal_radius:.10f}  {f(0.5 + 0.5j):.9f}")
-    1.1555530309  0.459530978+0.401850123j
-    """
-    aim(tol, b)
-    solver = _szego_map if method == "szego" else classical("disk", method)
-    a = default_center(b) if center is None else as_point(center, "center")
-    if not b.contains(a, edge=False):
-        place = "on the boundary" if b.contains(a) else "outside the region"
-        raise BoundaryError(
-            f"The center {show(a)} is {place}. Move it inside, or leave it out to have one chosen.",
-            a,
-        )
-    return solver(b, a, tol)

@@ -68,9 +68,9 @@ class Domain(ABC):
     def outlines(self) -> list[Array]:
         """Closed polylines along the edge."""
 
+    @abstractmethod
     def clamp(self, z: Array) -> Array:
-        """Points that rounding put just outside, moved onto the edge."""
-        return z
+        """Move onto the edge, in place, the points that an error put just outside."""
 
     def fits(self, other: "Domain", tol: float) -> bool:
         """Whether the other is the same set, to a relative tolerance."""
@@ -110,6 +110,12 @@ class Region(Domain):
     def contains(self, z: ArrayLike) -> Array:
         inside = self.outer.contains(z) if self.outer else np.isfinite(z)
         return inside & ~self.inner.contains(z, edge=False) if self.inner else inside
+
+    def clamp(self, z: Array) -> Array:
+        if (k := np.flatnonzero(np.isfinite(z) & ~self.contains(z))).size:
+            feet = np.array([b(b.locate(z[k])) for b in self.boundaries])
+            z[k] = feet[np.abs(feet - z[k]).argmin(axis=0), range(len(k))]
+        return z
 
     @cached_property
     def _edge(self) -> tuple[KDTree, float]:

@@ -13,16 +13,17 @@ import numpy as np
 from ..geometry import Boundary
 from ..geometry.formula import pieces
 from ..geometry.medial import MedialAxis
+from ..geometry.opening import opened
 from ..geometry.points import Array
 from .base import NAN, ConformalMap, where
 from .cauchy import cauchy
-from .disk import DiskMap, disk_map
+from .disk import DiskMap
 from .domains import Region, Ring
-from .refine import AccuracyError, aim, conclude
+from .refine import aim, best_effort, conclude
+from .riemann import disk_map
 from .table import EPS
 
 _SHARP = 1.0  # radians
-_TURN = 2 * np.pi
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class ExteriorMap(ConformalMap):
             v = self._turn / w
             return self._inversion.z(v * cauchy(t.w, t.dw, t.z / t.w, v, self._disk.error)[0])
 
-        return where(self.target.contains(w), preimage, w)
+        return self._into_source(where(self.target.contains(w), preimage, w), w)
 
     def __repr__(self) -> str:
         return f"ExteriorMap(capacity={self.capacity:.4g}, {self._error_text})"
@@ -111,37 +112,9 @@ def _invert(b: Boundary) -> tuple[_Inversion, Boundary]:
 
     edge = b.corners[np.argmin(b.angles)]
     a = b.curve(edge)
-    # The root halves the order of contact, so a parameter of full speed must first slow down.
-    moving = abs(b.curve(edge + 1e-5) - a) > 1e-7 * b.size
-
-    def old(tau: Array) -> Array:
-        return edge + (np.pi * (1 - np.cos(tau / 2)) if moving else tau)
-
-    def new(t: Array) -> Array:
-        t = (t - edge) % _TURN
-        return 2 * np.arccos(1 - t / np.pi) if moving else t
-
-    def square(tau: Array) -> Array:
-        return (b.curve(old(tau)) - a) / (b.curve(old(tau)) - c)
-
-    # Follow the root round the curve. Its sign is right if s = 1, which is z = inf, is enclosed.
-    guide = np.union1d(new(b.parameters), np.linspace(0, _TURN, 1000))
-    guide = guide[(guide > 1e-3) & (guide < _TURN - 1e-3)]
-    phase = np.unwrap(np.angle(square(guide))) / 2
-    round_one = np.angle(np.r_[0, np.sqrt(np.abs(square(guide))) * np.exp(1j * phase), 0] - 1)
-    phase += np.pi * (abs(np.ptp(np.unwrap(round_one)[[0, -1]])) < np.pi)
-
-    def image(tau: Array) -> Array:
-        s = np.sqrt(square(tau)) * (tau > 0)
-        s *= np.sign((s * np.exp(-1j * np.interp(tau, guide, phase))).real)
-        return (s - 1) / (s + 1)
-
-    breaks = np.union1d(new(b.curve.x[:-1]), np.linspace(0, _TURN, 9))
-    breaks = breaks[(np.diff(breaks, prepend=-1) > 1e-6) & (np.abs(breaks - np.pi) < np.pi - 1e-3)]
-    # The root magnifies rounding near the edge, which is at u = -1.
-    curve = pieces(image, np.r_[0, breaks, _TURN], lambda u: 1e-13 / np.abs(u + 1).max(axis=0))
-    opened = Boundary(curve, 0j, np.sort(new(b.corners)), b.kind, blur=1e-7)
-    return _Inversion(b.origin + c, complex(c - a) / 4, True), opened
+    # With s**2 = (z - a) / (z - c), infinity is at s = 1.
+    image = opened(b, edge, lambda z: (z - a) / (z - c), 1, lambda s: (s - 1) / (s + 1))
+    return _Inversion(b.origin + c, complex(c - a) / 4, True), image
 
 
 def exterior_map(b: Boundary, *, tol: float | None = None) -> ExteriorMap:
@@ -158,12 +131,7 @@ def exterior_map(b: Boundary, *, tol: float | None = None) -> ExteriorMap:
     inversion, image = _invert(b)
     u = image.polyline
     stretch = max(np.abs(inversion.dz(u) / u**2).max() * image.size / b.size, 1)
-    try:
-        f, cause = disk_map(image, 0, tol=goal / stretch), ""
-    except AccuracyError as error:
-        if not isinstance(error.best, DiskMap):
-            raise
-        f, cause = error.best, error.cause
+    f, cause = best_effort(lambda: disk_map(image, 0, tol=goal / stretch))
     capacity = abs(inversion.scale) / f.conformal_radius
     outside = Region(None, b), Ring(1, np.inf)
     best = ExteriorMap(*outside, f.error * stretch, capacity, b, inversion, f)

@@ -53,39 +53,48 @@ class _Multipole:
         base, offset = (
             np.pad(a, (0, -self.count % _LEAF), "edge").reshape(-1, _LEAF) for a in (base, offset)
         )
-        z = base + offset
-        centers, radii = [], []
+        bases, centers, radii = [], [], []  # a centre is base + center, as a node is
         while not centers or len(centers[-1]) > 8:
-            starts = np.arange(0, z.size, _LEAF << len(centers))
+            run = _LEAF << len(centers)
+            starts = np.arange(0, base.size, run)
+            bases.append(base.ravel()[starts])
+            z = base.ravel() - np.repeat(bases[-1], run)[: base.size] + offset.ravel()
             x, y = (
                 np.minimum.reduceat(part, starts) + np.maximum.reduceat(part, starts)
-                for part in (z.real.ravel(), z.imag.ravel())
+                for part in (z.real, z.imag)
             )
-            center = (x + 1j * y) / 2
-            spoke = z.ravel() - np.repeat(center, _LEAF << len(centers))[: z.size]
-            centers.append(center)
-            radii.append(np.maximum.reduceat(np.abs(spoke), starts))
-        # Closer than this, positions have too few digits: such clusters meet node by node.
-        blur = 1e-9 * radii[-1].max()
-        radii = [r + blur for r in radii]
+            centers.append((x + 1j * y) / 2)
+            z -= np.repeat(centers[-1], run)[: z.size]
+            radii.append(np.maximum.reduceat(np.abs(z), starts) + 1e-200)
+            if run == _LEAF:
+                self.leaf = _powers(z.reshape(-1, _LEAF) / radii[0][:, None])
 
-        self.leaf = _powers((z - centers[0][:, None]) / radii[0][:, None])
         self.up = []  # a child's moments, about its parent's centre
         for level in range(len(centers) - 1):
             parent = np.arange(len(centers[level])) // 2
             scale = radii[level + 1][parent]
-            shift = _powers((centers[level] - centers[level + 1][parent]) / scale)
+            step = (
+                bases[level]
+                - bases[level + 1][parent]
+                + centers[level]
+                - centers[level + 1][parent]
+            )
+            shift = _powers(step / scale)
             ratio = _powers(radii[level] / scale)
             self.up.append(shift[:, (_K[:, None] - _K).clip(0)] * _PASCAL * ratio[:, None])
 
         self.first = np.cumsum([0, *map(len, centers)])
-        center, radius = np.concatenate(centers), np.concatenate(radii)
+        anchor, center, radius = map(np.concatenate, (bases, centers, radii))
+
+        def between(a: Array, b: Array) -> Array:
+            return anchor[b] - anchor[a] + center[b] - center[a]
+
         i, j = np.indices([len(centers[-1])] * 2).reshape(2, -1)
         far = []
         for level in reversed(range(len(centers))):
             a, b = i + self.first[level], j + self.first[level]
             wider, other = np.maximum(radius[a], radius[b]), np.minimum(radius[a], radius[b])
-            apart = np.abs(center[a] - center[b]) > 2.6 * wider + other
+            apart = np.abs(between(a, b)) > 2.6 * wider + other
             far.append((a[apart], b[apart]))
             i, j = i[~apart], j[~apart]
             if level:
@@ -97,7 +106,7 @@ class _Multipole:
                 i, j = i[real], j[real]
 
         target, self.source = np.hstack(far)
-        d = center[self.source] - center[target]
+        d = between(target, self.source)
         self.scale_source = _powers(-radius[self.source] / d)[:, None]
         self.scale_target = (_powers(radius[target] / d) / d[:, None])[:, None]
         self.sum_far = _adder(target, len(center))
@@ -108,7 +117,7 @@ class _Multipole:
         self.near = np.empty((len(i), _LEAF, _LEAF), complex)
         for s in (slice(k, k + 64) for k in range(0, len(i), 64)):
             self.near[s] = _block(base[i[s]], offset[i[s]], base[j[s]], offset[j[s]])
-        self.sum_near = _adder(i, len(z))
+        self.sum_near = _adder(i, len(base))
 
     def __call__(self, rows: Array) -> Array:
         k = len(rows)

@@ -45,11 +45,7 @@ def graded(mesh: Mesh, marks: Array, shortest: float, longest: float = np.inf) -
     levels[k] = np.ceil(halving)
     mesh = mesh.deepen(levels)
     for _ in range(12):
-        p = mesh.panels
-        ends = np.abs([p["start"], p["stop"]])
-        with np.errstate(divide="ignore"):
-            span = p["power"] * np.abs(np.log(ends[0] / ends[1]))
-        long = (span > longest) & np.isin(p["anchor"], marks) & ~mesh.innermost
+        long = (mesh.spans > longest) & np.isin(mesh.panels["anchor"], marks) & ~mesh.innermost
         if not long.any():
             break
         mesh = mesh.split(long)

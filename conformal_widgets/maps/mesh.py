@@ -84,6 +84,24 @@ class Mesh:
         """Which nodes lie on a hole."""
         return np.repeat(self.panels["curve"] > 0, ORDER)
 
+    @property
+    def angles(self) -> Array:
+        """The region's angle at the corner that each panel is graded towards, or else pi."""
+        angles = np.full(len(self.panels), np.pi)
+        for k, b in enumerate(self.curves):
+            own = (self.panels["curve"] == k) & (self.panels["power"] > 1)
+            own &= np.isin(self.panels["anchor"], b.corners)
+            inside = b.angles[np.searchsorted(b.corners, self.panels["anchor"][own])]
+            angles[own] = _TURN - inside if k else inside
+        return angles
+
+    @property
+    def spans(self) -> Array:
+        """How far each graded panel reaches in the logarithm of distance from its corner."""
+        p = self.panels
+        with np.errstate(divide="ignore"):
+            return p["power"] * np.abs(np.log(np.abs(p["start"])) - np.log(np.abs(p["stop"])))
+
     def touching(self, t: float) -> Array:
         """The panel that arrives at a mark, and the one that leaves it."""
         k = np.flatnonzero(self.innermost & (self.panels["anchor"] == t))
@@ -107,9 +125,9 @@ class Mesh:
             tiny = (np.abs(d) < 0.02) & (p["power"][own] > 1)
             if tiny.any():  # subtraction would lose the digits, so integrate from the corner
                 at = np.broadcast_to(anchor, d.shape)[tiny]
-                direct = shift[tiny]
+                direct, rounding = shift[tiny], 1e-15 * np.maximum(b.size, np.abs(slope[own][tiny]))
                 summed = d[tiny] * (_RULE[1] @ b.curve(at + _clear(_RULE[0] * d[tiny]), 1))
-                shift[tiny] = np.where(np.abs(summed - direct) < 1e-15 * b.size, summed, direct)
+                shift[tiny] = np.where(np.abs(summed - direct) < rounding, summed, direct)
             offset[own] = shift
         return step, base, offset, slope * (p["power"] * lever * half)
 
@@ -220,11 +238,12 @@ def _coarse(b: Boundary, corners: Array) -> Array:
     panels = []
     for k, t in enumerate(corners):
         n = (k + 1) % len(corners)
-        rest = span[k] - reach[k] - reach[n]
+        last = 0.8 * reach[n]  # unequal, so that nodes do not face each other across a thin wedge
+        rest = span[k] - reach[k] - last
         lead = reach[k] + (rest if rest < 0.5 * reach[k] else 0)
         panels.append((0, t, power[k], 0, lead ** (1 / power[k])))
         if rest >= 0.5 * reach[k]:
             cuts = np.linspace(lead, lead + rest, 2 + int(rest))
             panels += [(0, t, 1, *ends) for ends in zip(cuts, cuts[1:], strict=False)]
-        panels.append((0, corners[n], power[n], -(reach[n] ** (1 / power[n])), 0))
+        panels.append((0, corners[n], power[n], -(last ** (1 / power[n])), 0))
     return np.array(panels, _PANEL)

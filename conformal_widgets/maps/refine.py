@@ -1,7 +1,7 @@
 """Choosing the nodes: solve, measure, and halve the panels that fall short."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -10,12 +10,13 @@ from ..geometry import Boundary
 from ..geometry.points import Array, show, xy
 from .base import ConformalMap
 from .mesh import MAX_NODES, ORDER, Mesh
-from .table import EPS, TableMap, inverse_cap
+from .table import CAP, CORNER_CAP, EPS, TableMap, inverse_cap
 
 M = TypeVar("M", bound=ConformalMap)
 T = TypeVar("T", bound=TableMap)
 
 _ROUNDS = 40
+_PATIENCE = 15_000  # with no tol, the aim eases once so many nodes are solved for
 _USABLE = 1e-3  # with no tol, a map that falls short of its aim is still returned up to this
 
 
@@ -48,7 +49,7 @@ def resolve(mesh: Mesh, goal: float, pole: complex | None = None) -> Mesh:
     Those are the ones that turn too fast, or lie too near a `pole` or another part of the boundary.
     """
     allowed = max(goal / 1000, min(goal, 1e-10), 1e-13)
-    for _ in range(50):
+    for _ in range(60):
         _require_room(mesh)
         step, length = np.abs(mesh.dz), mesh.mass(mesh.dz)
         tail = mesh.tail(mesh.dz**2 / step) / mesh.size
@@ -65,10 +66,28 @@ def resolve(mesh: Mesh, goal: float, pole: complex | None = None) -> Mesh:
             length > np.where(graded, 0.02, 1e-4) * mesh.size
         )
         rough = (tail > allowed) & ~mesh.innermost | hemmed
+        if any(len(b.corners) for b in mesh.curves):
+            rough |= _corner_error(mesh) > max(goal / 30, 1e-13)
         if not rough.any():
             break
         mesh = mesh.split(rough)
     return mesh
+
+
+def _corner_error(mesh: Mesh) -> Array:
+    """The error to expect on each panel from the kernel's near-singularity at a corner.
+
+    In the logarithm of distance, the corner's other side is a pole one wedge angle off the axis.
+    """
+    angle = mesh.angles.clip(1e-3, 2 * np.pi - 1e-3)
+    wedge = np.pi - np.abs(np.pi - angle)
+    radius = np.abs(mesh.offset).reshape(-1, ORDER).max(axis=1) / mesh.size
+    image = np.minimum(radius, 1) ** (np.pi / angle)
+    gauss = np.exp(-2 * ORDER * np.arcsinh(2 * wedge / mesh.spans))
+    innermost = np.exp(-6 * wedge) + 1e-5 * (1 - wedge / np.pi)
+    # A cusp would take nodes without end, so it gets them only once a solve shows the need.
+    sure = (wedge > 0.01) & (wedge < np.pi - 1e-3) & (mesh.spans > 0.2)
+    return image * np.where(mesh.innermost, innermost, gauss) * sure
 
 
 def _require_room(mesh: Mesh) -> None:
@@ -88,7 +107,8 @@ def _tails(mesh: Mesh, dw: Array, cap: float | None) -> tuple[Array, float]:
     noise = 20 * EPS * np.sqrt(shrink * length.clip(1e-3)) + EPS * (100 if cap else 1e-3)
     tail *= (tail > noise) & (length > 1e-20)
     shape = mesh.tail(mesh.dz) / mesh.size
-    return np.array([np.maximum(tail / shrink, shape * (shape > 1e-14)), tail]), 1 / shrink.min()
+    held = np.minimum(1 / shrink, np.where(mesh.angles < np.pi, CORNER_CAP, np.inf))
+    return np.array([np.maximum(tail / shrink, shape * (shape > 1e-14)), tail]), held.max()
 
 
 def refine(
@@ -106,7 +126,7 @@ def refine(
     A solver that cannot must give the `cap` on the magnification that its inverse is held to.
     """
     _require_room(mesh)
-    best, stalled, bounds = None, 0, np.array([[np.inf]])
+    best, stalled, spent, bounds = None, 0, 0, np.array([[np.inf]])
     cause = "double precision can hold no more"
     for attempt in range(_ROUNDS):
         try:
@@ -116,9 +136,10 @@ def refine(
                 raise
             cause = error.cause or cause
             break
+        spent += len(mesh)
         tails, magnification = _tails(mesh, dw, cap)
         # An error spreads from its panel, much weakened, to where the inverse magnifies it.
-        spread = 300 / min(magnification, inverse_cap(goal, cap or 1e4))
+        spread = 300 / min(magnification, float(inverse_cap(goal, cap or CAP)))
         bounds = np.minimum(bounds, goal * np.array([[3], [spread]]))
         excess = (tails / bounds).max(axis=0)
 
@@ -126,9 +147,13 @@ def refine(
             f = finish(mesh, w, dw)
             if f.error <= goal:
                 return f
-            hopeful = best is None or f.error < best.error / 2 or (f.error > 1e-3 and attempt < 8)
+            hopeful = (
+                best is None or f.error < best.error / 2 or (f.error > 1e-3 and spent < _PATIENCE)
+            )
             stalled = 0 if hopeful else stalled + 1
             best = f if best is None or f.error < best.error else best
+            if not strict and best.error < min(goal * (spent / _PATIENCE) ** 3, _USABLE):
+                break
             if stalled >= 3 or not tails.any():
                 break
             short = np.clip(goal / f.error / 2, 1e-4, 0.3) ** np.array([[0.5], [1]])
@@ -136,12 +161,13 @@ def refine(
                 bounds = np.minimum(bounds, tails.max(axis=1, keepdims=True) * short + 1e-30)
                 excess = (tails / bounds).max(axis=0)
             # A sum across a narrow gap can be wrong and yet smooth, so blame the worst misses too.
-            worst = f.misses.where[f.misses.forward > f.misses.forward.max() / 3]
-            blamed = KDTree(xy(mesh.z)).query(xy(worst))[1] // ORDER
-            excess[blamed] = np.maximum(excess[blamed], 1)
+            miss = f.misses.forward
+            worst = f.misses.where[miss >= min(miss.max() / 3, max(goal, miss.max() / 100))]
+            near = KDTree(xy(worst)).query(xy(mesh.z))[0] < 3 * np.abs(mesh.dz)
+            excess = np.maximum(excess, near.reshape(-1, ORDER).any(axis=1))
         # Panels that barely pass would be next, so take them now and save a solve.
         mesh = mesh.deepen(
-            np.ceil(np.log((5 * excess).clip(1, 1e8)) / (2.5 if cap else 3.5)).astype(int)
+            np.ceil(np.log((2 * excess).clip(1, 1e8)) / (2.5 if cap else 3.5)).astype(int)
         )
         if len(mesh) > MAX_NODES:
             where = show(solved.origin + solved.z[ORDER * excess.argmax()])
@@ -151,6 +177,16 @@ def refine(
             )
             break
     return conclude(best or finish(solved, w, dw), goal, strict, cause)
+
+
+def best_effort(build: Callable[[], M]) -> tuple[M, str]:
+    """The map, or else the best that was reached and why it is no better."""
+    try:
+        return build(), ""
+    except AccuracyError as error:
+        if error.best is None:
+            raise
+        return cast(M, error.best), error.cause
 
 
 def conclude(best: M, goal: float, strict: bool, cause: str) -> M:

@@ -37,6 +37,7 @@ class StripMap(TableMap):
     ends: tuple[complex, complex]
     method: str
     _slope: Array  # f' (z - p) (z - q) at the nodes, which has no poles
+    _reach: tuple[float, float]  # how far both sides of the table run
 
     @property
     def length(self) -> float:
@@ -48,8 +49,7 @@ class StripMap(TableMap):
 
     def _preimage(self, w: Array) -> Array:
         """Past the table's last nodes, the answer is the end itself, to rounding."""
-        x = self.table.w.real
-        return super()._preimage(w.real.clip(x.min() + 0.1, x.max() - 0.1) + 1j * w.imag)
+        return super()._preimage(w.real.clip(*self._reach) + 1j * w.imag)
 
     def __repr__(self) -> str:
         return f"StripMap(length={self.length:.2g}, {self._error_text})"
@@ -74,8 +74,10 @@ def from_correspondence(
 
         # The panels that touch an end are shorter than rounding. Bend them into caps for the strip.
         edges, panel_w, panel_dw = fine.edges(w), w.reshape(-1, ORDER), dw.reshape(-1, ORDER)
+        joints = []
         for arriving, leaving in map(fine.touching, marks):
             start, stop = edges[arriving - 1, 1], edges[(leaving + 1) % len(edges), 0]
+            joints.append([start.real, stop.real])
             panel_w[arriving], panel_dw[arriving] = straight(start, (stop - start) / 2)
             panel_w[leaving], panel_dw[leaving] = straight((start + stop) / 2, (stop - start) / 2)
         table, misses = measure(fine, w, dw)
@@ -86,9 +88,10 @@ def from_correspondence(
         )
         left, right = np.interp([0.0005, 0.9995], area / area[-1], w.real[order])
         target = Box(float(left), float(right), 1.0, endless=True)
+        run = max(joints[0]), min(joints[1])
         p, q = map(complex, b(marks))
         return StripMap(
-            Region(b), target, misses.error(goal, cap), table, misses, (p, q), method, slope
+            Region(b), target, misses.error(goal, cap), table, misses, (p, q), method, slope, run
         )
 
     return refine(

@@ -16,11 +16,14 @@ from .cauchy import EDGE, cauchy
 from .domains import Domain, Region
 
 EPS = float(np.finfo(float).eps)
+# The inverse is held to the tolerance wherever it magnifies no more than this. Into a convex
+# corner it magnifies without bound, whatever the shape.
+CAP, CORNER_CAP = 1e4, 300.0
 
 
-def inverse_cap(tol: float, most: float) -> float:
+def inverse_cap(tol: float, most: Array | float) -> Array:
     """The magnification up to which the inverse is held to `tol`. More is crowding's fault."""
-    return float(np.clip(tol / 5e-14, 1, most))
+    return np.minimum(max(tol / 5e-14, 1), most)
 
 
 class Misses(NamedTuple):
@@ -31,7 +34,7 @@ class Misses(NamedTuple):
     inverse: Array
     magnification: Array
 
-    def error(self, tol: float, cap: float = 1e4) -> float:
+    def error(self, tol: float, cap: Array | float = CAP) -> float:
         """The worst error. It is at least tol / 30, the accuracy to which series are summed."""
         inverse = self.inverse * np.minimum(1, inverse_cap(tol, cap) / self.magnification)
         return float(max(self.forward.max(), inverse.max(), tol / 30, 10 * EPS))
@@ -114,7 +117,7 @@ class TableMap(ConformalMap):
         return self._interpolate(self.table.dw / self.table.dz, z)
 
     def _inverse(self, w: Array) -> Array:
-        return where(self.target.contains(w), self._preimage, w)
+        return self._into_source(where(self.target.contains(w), self._preimage, w), w)
 
     @property
     def _blur(self) -> float:

@@ -1,0 +1,73 @@
+"""The disc map of a region with a crack: a cusp or very thin notch that points inward.
+
+s = sqrt(z - tip) opens the crack out flat, and the ordinary map of the result does the rest.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry import Boundary
+from ..geometry.opening import opened
+from ..geometry.points import Array
+from .base import NAN
+from .disk import DiskMap
+from .domains import Region, Ring
+from .refine import aim, best_effort, conclude
+from .table import Table
+
+_THIN = 0.15  # radians
+_MOST = 4  # each root distorts the rest of the region a little more
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrackedMap(DiskMap):
+    """``inner(sqrt((z - tip) / size))``. Its table describes the map, but cannot evaluate it."""
+
+    tip: complex
+    inner: DiskMap
+
+    def _open(self, z: Array) -> tuple[Array, Array]:
+        """The root on its right branch, and the map."""
+        s = np.where(self.source.contains(z), np.sqrt((z - self.tip) / self.boundary.size), NAN)
+        s[~self.inner.source.contains(s)] *= -1
+        return s, self.inner(s)
+
+    def _forward(self, z: Array) -> Array:
+        return self._open(z)[1]
+
+    def _derivative(self, z: Array) -> Array:
+        s = self._open(z)[0]
+        with np.errstate(all="ignore"):
+            return self.inner.derivative(s) / (2 * self.boundary.size * s)
+
+    def _preimage(self, w: Array) -> Array:
+        return self.tip + self.boundary.size * self.inner.inverse(w) ** 2
+
+    def turned(self, angle: float) -> DiskMap:
+        return replace(super().turned(angle), inner=self.inner.turned(angle))  # type: ignore[call-arg]
+
+
+def is_cracked(b: Boundary) -> bool:
+    return 0 < (b.angles > 2 * np.pi - _THIN).sum() <= _MOST
+
+
+def cracked_map(
+    b: Boundary, center: complex, tol: float | None, solver: Callable[..., DiskMap]
+) -> DiskMap:
+    """Open the thinnest crack, and let `solver` map the result."""
+    goal, size, edge = aim(tol, b), b.size, b.corners[np.argmax(b.angles)]
+    tip = complex(b(edge))
+    a = complex(np.sqrt((center - tip) / size))
+    image = opened(b, edge, lambda z: (z - b.curve(edge)) / size, a, lambda s: s)
+    inner, cause = best_effort(lambda: solver(image, a, goal / 4))
+    inner = inner.turned(np.angle(a))
+    t, m = inner.table, inner.misses
+    table = Table(tip, size * t.z**2, 2 * size * t.z * t.dz, t.w, t.dw)
+    misses = m._replace(where=size * m.where**2)
+    radius = 2 * size * abs(a) * inner.conformal_radius
+    f = CrackedMap(
+        Region(b), Ring(), 4 * inner.error, table, misses, center, radius, "szego", tip, inner
+    )
+    return conclude(f, goal, tol is not None, cause)
