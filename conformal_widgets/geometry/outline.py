@@ -87,7 +87,7 @@ def _is_shuffled(z: Array) -> bool:
     if np.abs(_sides(z)).mean() < 2 * near.mean():
         return False
     if len(z) > MAX_CORNERS:
-        return bool(np.abs(_sides(z)).sum() > 200 * extent(z))
+        return bool(np.abs(_sides(z)).mean() > 0.02 * extent(z))
     try:
         Boundary.polygon(z)  # a comb or a star with long thin teeth is in order
     except BoundaryError:

@@ -17,6 +17,7 @@ from .found import Outline
 MAX_MB = 20
 MAX_ELEMENTS = 10_000
 MAX_PATH_CHARACTERS = 1_000_000
+MAX_CURVES = 5_000
 _UNDRAWN = {"mask", "marker", "image", "text", "metadata", "foreignObject", "namedview"}
 _KINK = np.radians(2)  # drawing programs round control points, and so bend smooth joints a little
 
@@ -141,6 +142,8 @@ def _holes(rings: list[Array]) -> list[bool]:
 
 def _boundary(path: list[_Piece]) -> Boundary:
     """Lines and circular arcs exactly; any other path as a spline along close samples."""
+    if len(path) > MAX_CURVES:
+        raise ValueError(f"The path is past the limit of {MAX_CURVES:,} curves. Simplify it.")
     bulges = [piece.bulge() for piece in path]
     starts = np.array([piece.start for piece in path])
     s = np.array([0, 1e-4, 1 - 1e-4, 1])

@@ -14,6 +14,7 @@ from .source import Source, read_text, source_name
 MAX_MB = 20
 MAX_ROWS = 250_000
 MAX_LINE = 20_000
+MAX_CELLS = 2_000_000
 
 _SEPARATORS = "\t;| ,"  # in order of preference: a comma may be a decimal mark
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\xa0": None, "\u202f": None, "\u2009": None})
@@ -143,6 +144,8 @@ def read_table(source: Source, expect: Collection[str] = ()) -> Table:
             f"{name} has no rows with two or more numbers. Save the numbers in columns, "
             "separated by commas, semicolons, tabs or spaces."
         )
+    if width * len(filled) > MAX_CELLS:
+        raise ValueError(f"{name} is past the limit of {MAX_CELLS:,} cells. Save fewer columns.")
     rows = [_split(line, separator) for _, line in filled]
     header, start = _find_header(rows, numeric, expect, separator)
     named = any(word in expect for word in header)

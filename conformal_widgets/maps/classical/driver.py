@@ -10,15 +10,13 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...geometry import Boundary
-from ...geometry.points import Array, xy
+from ...geometry.points import Array
 from ..base import ConformalMap
 from ..disk import DiskMap, from_correspondence
-from ..mesh import MAX_NODES, ORDER, Mesh
-from ..refine import AccuracyError, aim, resolve
-from ..table import Table
+from ..mesh import Mesh
+from ..refine import AccuracyError, aim, best_effort, resolve
 from .rim import Correspondence
 
 M = TypeVar("M", bound=ConformalMap)
@@ -83,36 +81,8 @@ class Method:
 
 
 def _tabulate(b: Boundary, center: complex, solution: Solution, goal: float, name: str) -> DiskMap:
-    meshes = []
-
-    def solve(mesh: Mesh) -> tuple[Array, Array]:
-        meshes.append(mesh)
-        return images(mesh, center, solution)
-
-    try:
-        f = from_correspondence(b, center, solve, goal, name)
-    except AccuracyError as error:
-        if not (solution.exact and isinstance(error.best, DiskMap)):
-            raise
-        # The core refines where w is rough. Exact data can be smooth in a narrow notch, where
-        # Cauchy's formula still needs more nodes: so refine round the points that it misses.
-        f, mesh, stalled = error.best, meshes[-1], 0
-        while stalled < 6 and len(mesh) < MAX_NODES // 2:
-            w, dw = solve(mesh)
-            table = Table(mesh.origin, mesh.z, mesh.dz, w, dw)
-            misses = table.misses(*mesh.between(w, dw))
-            g = DiskMap.measure(b, center, table, misses, goal, name)
-            stalled, f = (
-                0 if g.error < 0.7 * f.error else stalled + 1,
-                min(f, g, key=lambda f: f.error),
-            )
-            bad = misses.forward > max(goal / 3, 30 * np.quantile(misses.forward, 0.1), 1e-13)
-            if f.error <= goal or not bad.any():
-                break
-            gap = KDTree(xy(misses.where[bad])).query(xy(mesh.z))[0]
-            mesh = mesh.split((gap < 3 * np.abs(mesh.dz)).reshape(-1, ORDER).any(axis=1))
-        if not f.error <= goal:
-            raise AccuracyError(str(error), f) from None
+    solve = partial(images, center=center, solution=solution)
+    f, _ = best_effort(lambda: from_correspondence(b, center, solve, goal, name))
     if not solution.exact or b.vertices is None:
         return f
     prevertices = f(b.vertices) if solution.prevertices is None else solution.prevertices
@@ -135,12 +105,8 @@ def attempt(
     stalled = 0
     try:
         for build in builders:
-            try:
-                with np.errstate(all="ignore"):
-                    f: Any = build()
-            except AccuracyError as error:
-                if (f := error.best) is None:
-                    raise
+            with np.errstate(all="ignore"):
+                f, _ = best_effort(build)
             if f.error <= goal:
                 return f
             stalled = stalled + 1 if best and not f.error < 0.7 * best.error else 0

@@ -13,7 +13,7 @@ from .driver import Method, Solution, attempt, require
 NAME = "schwarz-christoffel"
 MAX_VERTICES = 200
 _SPARE = 30  # exact data make a finer table cheap, and the inverse needs one in side arms
-_WEAKNESS = "Very sharp spikes, narrow notches and deep pockets are hard for it."
+_WEAKNESS = "Hairline notches are hard for it, and so are long shapes with arcs."
 
 
 def _unsuited(*curves: Boundary, allow_arcs: bool = False) -> str:
