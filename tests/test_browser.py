@@ -89,7 +89,13 @@ def test_touch_drags_and_a_crossing_is_reported(lab):
     lab.settle()
     assert "crosses itself" in problem(lab)
     lab.control("undo").tap()
-    lab.page.locator(".cw-problem").wait_for(state="hidden", timeout=20_000)
+    lab.page.locator(".cw-problem").wait_for(state="hidden")
+    x, y = lab.place(lab.handles.first)
+    hold = {"type": "touchStart", "touchPoints": [{"x": x, "y": y}]}
+    device.send("Input.dispatchTouchEvent", hold)
+    lab.handles.nth(10).wait_for(state="detached")
+    device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert lab.value("len(w.points)") == 9
 
 
 def test_uploads_and_downloads(lab, tmp_path):

@@ -193,6 +193,13 @@ def test_corners_and_ends_slide_along_the_outline():
         explorer.ends = [0]
 
 
+def test_a_mark_travels_with_its_own_handle_only():
+    explorer = cw.MapExplorer(cw.Boundary.polygon([0, 60, 60 + 1j, 1j]), target="rectangle")
+    assert set(explorer.corners) == {0, 60, 60 + 1j, 1j}
+    drag(explorer, 0, -0.5, -1)
+    assert np.allclose(np.sort(explorer.corners), [-1, 1j, 60, 60 + 1j])
+
+
 def test_a_mask_with_a_hole_opens_as_a_ring():
     radius = np.hypot(*(np.indices((200, 200)) - 99.5))
     explorer = cw.MapExplorer((radius < 90) & (radius > 36))

@@ -75,7 +75,7 @@ def parse_drawing(content: Any) -> Drawing:
         raise ValueError("It is not a saved drawing. Open other outlines with read_boundary.")
     if content.get("version") != VERSION:
         raise ValueError(
-            f"It is a drawing of version {str(content.get('version'))[:20]}, and this library "
+            f"It is a drawing of version {repr(content.get('version'))[:20]}, and this library "
             f"reads version {VERSION}. Upgrade conformal_widgets."
         )
     try:

@@ -151,8 +151,9 @@ class MapExplorer(MappedWidget):
             self._sliding = self._draft
             return self._mark(name, len(marks), marks)
         # A mark that sits on a handle travels with it.
-        if isinstance(handle, int) and self.boundary and handle < len(self.points):
-            old, near = self.points[handle], 0.02 * self.boundary.size
+        if isinstance(handle, int) and self.boundary and 0 <= handle < len(self.points):
+            old, others = self.points[handle], np.delete(self.points, handle)
+            near = min(0.02 * self.boundary.size, np.abs(others - old).min() / 4)
             for name, kept in self._marks.items():
                 self._marks[name] = tuple(point if abs(z - old) < near else z for z in kept)
         super().move(handle, point)
@@ -353,7 +354,8 @@ def _onto(b: Boundary, points: tuple[complex, ...]) -> tuple[complex, ...]:
     z, corners = b(b.locate(points)), b(b.corners)
     if corners.size:
         nearest = corners[np.abs(z[:, None] - corners).argmin(axis=1)]
-        z = np.where(np.abs(nearest - z) < 0.01 * b.size, nearest, z)
+        apart = np.sort(np.abs(z[:, None] - z), axis=1)[:, 1]
+        z = np.where(np.abs(nearest - z) < np.minimum(0.01 * b.size, apart / 4), nearest, z)
     return tuple(z.tolist())
 
 

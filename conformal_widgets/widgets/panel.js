@@ -620,11 +620,12 @@ class View {
     this.bar = make("progress", "", this.progressBox);
     this.barText = make("span", "", this.progressBox);
     root.onkeydown = (event) => this.shortcut(event);
-    // A change of theme ends a transition of the colour or, in JupyterLab, resizes the panels.
-    this.restyle = root.ontransitionend = () => {
+    this.restyle = () => {
       this.theme = null;
       this.schedule();
     };
+    this.themeWatch = new MutationObserver(this.restyle); // hosts name their theme on the body
+    this.themeWatch.observe(document.body, { attributes: true });
     this.schedule();
   }
 
@@ -692,6 +693,7 @@ class View {
 
   remove() {
     cancelAnimationFrame(this.frame);
+    this.themeWatch.disconnect();
     for (const panel of this.panels.values()) panel.observer.disconnect();
     this.root.remove();
   }

@@ -75,7 +75,7 @@ class Sheet:
     def center(self) -> complex | None:
         """The centre. If none was chosen, the least crowded one, which then stays put."""
         if self.good and self.good.center is None:
-            self.good = self.good._replace(center=default_center(self.good.outline.boundary))
+            self.good = self.good._replace(center=_some_center(self.good.outline.boundary))
             if not self.fault:
                 self.drawing = self.good
         return self.good.center if self.good else None
@@ -133,6 +133,16 @@ class Sheet:
         """Repaint every widget that shows this sheet."""
         for widget in list(self.widgets):
             widget.refresh()
+
+
+def _some_center(b: Boundary) -> complex:
+    """The default centre. An outline too intricate to map must still be shown, and edited."""
+    try:
+        return default_center(b)
+    except ValueError:
+        chords = (b.polyline[:-1] + np.roll(b.polyline[:-1], len(b.polyline) // 3)) / 2
+        inside = chords[b.contains(chords)]
+        return b.centroid if b.contains(b.centroid) or not inside.size else complex(inside[0])
 
 
 def is_well_inside(b: Boundary, point: complex) -> bool:
