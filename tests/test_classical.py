@@ -131,12 +131,11 @@ def test_a_centre_deep_in_a_pocket():
         ([-1, 1], [0, 1]),
         ([-1, 1], [-0.3, 1]),
         ([-1, 1, 1j], [0, QUARTER, QUARTER]),
-        ([-1, 1, 1j], [0, 0.4142, 0.4142]),
         ([-2 - 1j, 2 - 1j, 2 + 1j, -2 + 1j], [0, 1, 0, 1]),
         (L_SHAPE[::-1], [0.2, 0, -0.1, 0.3, 0, 0.1]),
         (star(9, 1), np.random.default_rng(1).uniform(-0.25, 0.25, 9)),
     ],
-    ids=["half disc", "lune", "split arc", "barely bent", "stadium", "clockwise L", "random"],
+    ids=["half disc", "lune", "split arc", "stadium", "clockwise L", "random"],
 )
 def test_arcs_agree_with_szego(vertices, bulges):
     b = Polygon(vertices, bulges)
@@ -157,6 +156,12 @@ def test_arcs_agree_with_szego(vertices, bulges):
 def test_davis_on_curves_with_corners(b):
     f = cw.disk_map(b, method="davis")
     assert distance(f, cw.disk_map(b, f.center)) <= 10 * f.error <= 1e-4
+
+
+def test_arcs_that_almost_share_a_circle():
+    b = Polygon([-1, 1, 1j], [0, 0.4142, 0.4142])
+    f = cw.disk_map(b, method=SC, tol=1e-8)
+    assert distance(f, cw.disk_map(b, f.center, tol=1e-9)) < 1e-8
 
 
 def test_strip_of_a_30_to_1_rectangle():
