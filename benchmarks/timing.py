@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 
+PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"  # in kB, on Linux
+
 
 def best(fn, repeat=3):
     """The shortest of `repeat` runs, in seconds."""
@@ -17,9 +19,8 @@ def best(fn, repeat=3):
 
 def peak_mb(code):
     """Peak resident memory of a fresh Python process that runs `code` (Linux)."""
-    report = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     done = subprocess.run(
-        [sys.executable, "-c", code + report], check=True, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", code + "\n" + PEAK], check=True, stdout=subprocess.PIPE, text=True
     )
     return int(done.stdout.split()[-1]) / 1024
 

@@ -35,7 +35,8 @@ def fit(z: Array, corners: Array, rough: Rough | None) -> tuple[PPoly, Array]:
         else:
             spline = _least_squares(run, closed, rough)
         x = np.unique(spline.t[spline.k : -spline.k])
-        terms.append([spline(x[:-1], n) / factorial(n) for n in range(DEGREE, -1, -1)])
+        taylor = [spline(x[:-1], n) / factorial(n) for n in range(spline.k, -1, -1)]
+        terms.append(np.pad(taylor, ((DEGREE - spline.k, 0), (0, 0))))
         breaks.append(breaks[-1][-1] + x[1:])
     unit = breaks[-1][-1] / (2 * np.pi)
     t = np.concatenate(breaks) / unit

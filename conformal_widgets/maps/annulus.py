@@ -44,8 +44,8 @@ def from_correspondence(
 
     def finish(mesh: Mesh, w: Array, dw: Array) -> AnnulusMap:
         turn = np.exp(-1j * np.angle(np.vdot(mesh.z, dw) / 1j))  # Green's theorem
-        (table, misses), radius = measure(mesh, turn * w, turn * dw), float(abs(w[-1]))
-        error = misses.error(goal, cap)
+        table, misses, error = measure(mesh, turn * w, turn * dw, goal)
+        radius = float(abs(w[-1]))
         return AnnulusMap(Region(outer, inner), Ring(radius), error, table, misses, radius, method)
 
     return refine(resolve(Mesh.on(outer, inner), goal), solved, finish, goal, tol is not None, cap)

@@ -55,6 +55,18 @@ class ConformalMap(ABC):
     @abstractmethod
     def _derivative(self, z: Array) -> Array: ...
 
+    @property
+    def inverse_error(self) -> float:
+        """The inverse's worst error, corners aside. Crowding can make it larger than `error`."""
+        return self.error
+
+    @property
+    def warning(self) -> str | None:
+        """What crowding costs this map's inverse, or None if it costs nothing."""
+        if self.inverse_error <= 3 * self.error:
+            return None
+        return f"In the most crowded parts the inverse is good only to {self.inverse_error:.0e}."
+
     def _into_source(self, z: Array, w: Array) -> Array:
         """Keep the preimages of points at the target's edge from straying out of the source."""
         if (k := np.flatnonzero(self.target.clearance(w) < min(1e3 * self.error, 1e-3))).size:
@@ -155,6 +167,10 @@ class Composed(ConformalMap):
     error: float
     first: ConformalMap
     second: ConformalMap
+
+    @property
+    def inverse_error(self) -> float:
+        return self.first.inverse_error + self.second.inverse_error
 
     def _forward(self, z: Array) -> Array:
         return self.second(self.second.source.clamp(self.first(z)))

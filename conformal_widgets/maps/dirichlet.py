@@ -23,14 +23,15 @@ def reach(*boundaries: Boundary) -> float:
     return 30 if any(len(b.corners) for b in boundaries) else CAP
 
 
-def measure(mesh: Mesh, w: Array, dw: Array) -> tuple[Table, Misses]:
-    """The table of a map found this way, and its misses. Beside a corner only the forward count."""
+def measure(mesh: Mesh, w: Array, dw: Array, goal: float) -> tuple[Table, Misses, float]:
+    """The table of a map found this way, its misses and its error."""
     table = Table(mesh.origin, mesh.z, mesh.dz, w, dw)
     misses = table.misses(*mesh.between(w, dw))
-    for b in mesh.curves:
+    for b in mesh.curves:  # right beside a corner, the noise in dw hides the magnification
         beside = ~b.clear_of_corners(misses.where + mesh.origin, 0.01)
         misses.inverse[beside], misses.magnification[beside] = 0, 1 / EPS
-    return table, misses
+    plain = misses.plain(mesh.curves, mesh.origin)
+    return table, misses, misses.error(goal, plain, reach(*mesh.curves))
 
 
 def dirichlet(mesh: Mesh, goal: float) -> Callable[[Array], tuple[Array, float]]:

@@ -16,7 +16,7 @@ from .cauchy import cauchy
 from .domains import Region, Ring
 from .mesh import Mesh
 from .refine import aim, refine, resolve
-from .table import CAP, CORNER_CAP, EPS, Misses, Table, TableMap
+from .table import EPS, Misses, Table, TableMap
 
 _MANY = 1000  # points that repay the search for a short formula
 CROWDED = 1e11  # past this, double precision starts to lose parts of the region
@@ -51,9 +51,7 @@ class DiskMap(TableMap):
         skew = max(abs(at_center), abs(np.angle(slope)))
         # The outline's own coordinates are rounded, which shows when it is far from the origin.
         rounding = EPS * abs(b.origin) / b.size / 4
-        plain = b.clear_of_corners(misses.where + table.origin)
-        error = max(misses.error(goal, np.where(plain, CAP, CORNER_CAP)), skew, rounding)
-        error = max(error, min(misses.inverse[plain].max(), goal))
+        error = max(misses.error(goal, misses.plain([b], table.origin)), skew, rounding)
         return cls(Region(b), Ring(), error, table, misses, center, 1 / abs(slope), method)
 
     @cached_property
@@ -67,22 +65,12 @@ class DiskMap(TableMap):
         return float(stretch.max() / max(stretch.min(), 1e-300))
 
     @property
-    def inverse_error(self) -> float:
-        """The inverse's worst error, corners aside. Crowding can make it larger than `error`."""
-        plain = self.boundary.clear_of_corners(self.misses.where + self.table.origin)
-        floor = EPS * self.misses.magnification[plain].max()
-        return float(min(max(self.error, self.misses.inverse[plain].max(), floor), 1))
-
-    @property
     def warning(self) -> str | None:
-        """What crowding costs this map's inverse, or None if it costs nothing."""
         if self.crowding > CROWDED:
-            cost = "double precision cannot resolve the far ends, where the inverse is NaN"
-        elif self.inverse_error > 3 * self.error:
-            cost = f"it limits the inverse to {self.inverse_error:.0e} at the far ends"
-        else:
+            cost = "Double precision cannot resolve the far ends, where the inverse is NaN."
+        elif not (cost := super().warning or ""):
             return None
-        return f"Crowding is {self.crowding:.0e}: {cost}. For a long shape, use strip_map."
+        return f"Crowding is {self.crowding:.0e}. {cost} For a long shape, use strip_map."
 
     def turned(self, angle: float) -> "DiskMap":
         """This map, then a rotation of the disc. So f'(center) has that angle."""

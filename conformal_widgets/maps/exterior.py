@@ -63,6 +63,10 @@ class ExteriorMap(ConformalMap):
     def _turn(self) -> complex:
         return self._inversion.scale / abs(self._inversion.scale)
 
+    @property
+    def inverse_error(self) -> float:
+        return min(self._disk.inverse_error * self.error / self._disk.error, 1)
+
     def _inside(self, z: Array) -> tuple[Array, Array]:
         """u, and the disc map's F(u) / u, which keeps its digits when z is far away."""
         f, t = self._disk, self._disk.table
@@ -75,6 +79,7 @@ class ExteriorMap(ConformalMap):
             u[k] = 1 / u[k]
             value[k] = f._interpolate(ratio, u[k])
         k = np.flatnonzero(np.abs(u * value) > 1 - 1e-5)
+        value[k] = f(u[k]) / u[k]  # which keeps the digits that a crowded inlet needs
         value[k[~self.source.contains(z[k])]] = NAN
         return u, value
 
@@ -93,7 +98,11 @@ class ExteriorMap(ConformalMap):
 
         def preimage(w: Array) -> Array:
             v = self._turn / w
-            return self._inversion.z(v * cauchy(t.w, t.dw, t.z / t.w, v, self._disk.error)[0])
+            u, far = np.empty_like(v), np.abs(v) < 0.01  # there u / v keeps its digits
+            u[~far] = self._disk.inverse(v[~far])
+            u[far] = v[far] * cauchy(t.w, t.dw, t.z / t.w, v[far], self._disk.error)[0]
+            with np.errstate(invalid="ignore"):
+                return self._inversion.z(u)
 
         return self._into_source(where(self.target.contains(w), preimage, w), w)
 

@@ -30,6 +30,13 @@ class RectangleMap(TableMap):
     corners: tuple[complex, ...]
     modulus: float
 
+    def _preimage(self, w: Array) -> Array:
+        """Into a sharp corner the inverse magnifies without bound, but the corner is known."""
+        z = super()._preimage(w)
+        for image, corner in zip(self.target.outlines[0], self.corners, strict=False):
+            z[w == image] = corner
+        return z
+
     def __repr__(self) -> str:
         return f"RectangleMap(modulus={self.modulus:.5g}, {self._error_text})"
 
@@ -145,8 +152,8 @@ def rectangle_map(
             Ends(mesh, pair).carry(s, fine)[:2] for pair, s in zip(pairs, strips, strict=True)
         ]
         w, dw, moduli = _fold(carried, [ORDER * fine.touching(t)[1] for t in marks])
-        table, misses = measure(fine, w, dw)
-        error, modulus = max(misses.error(goal, cap), np.ptp(moduli)), float(moduli.mean())
+        table, misses, error = measure(fine, w, dw, goal)
+        error, modulus = max(error, np.ptp(moduli)), float(moduli.mean())
         points = tuple(map(complex, b(marks)))
         return RectangleMap(
             Region(b), Box(0.0, 1.0, modulus), error, table, misses, points, modulus

@@ -136,7 +136,7 @@ def refine(
                 raise
             cause = error.cause or cause
             break
-        spent += len(mesh)
+        spent += len(mesh) * (3 if cap else 1)  # such a solver takes more steps
         tails, magnification = _tails(mesh, dw, cap)
         # An error spreads from its panel, much weakened, to where the inverse magnifies it.
         spread = 300 / min(magnification, float(inverse_cap(goal, cap or CAP)))

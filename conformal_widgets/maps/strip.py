@@ -80,7 +80,7 @@ def from_correspondence(
             joints.append([start.real, stop.real])
             panel_w[arriving], panel_dw[arriving] = straight(start, (stop - start) / 2)
             panel_w[leaving], panel_dw[leaving] = straight((start + stop) / 2, (stop - start) / 2)
-        table, misses = measure(fine, w, dw)
+        table, misses, error = measure(fine, w, dw, goal)
 
         order = np.argsort(w.real)
         area = np.cumsum(
@@ -90,9 +90,7 @@ def from_correspondence(
         target = Box(float(left), float(right), 1.0, endless=True)
         run = max(joints[0]), min(joints[1])
         p, q = map(complex, b(marks))
-        return StripMap(
-            Region(b), target, misses.error(goal, cap), table, misses, (p, q), method, slope, run
-        )
+        return StripMap(Region(b), target, error, table, misses, (p, q), method, slope, run)
 
     return refine(
         resolve(Mesh.on(b, marks=marks), goal), solved, finish, goal, tol is not None, cap

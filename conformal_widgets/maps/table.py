@@ -3,6 +3,7 @@
 Every method ends here. One formula, Cauchy's, then gives the map, its inverse and its derivative.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -34,10 +35,16 @@ class Misses(NamedTuple):
     inverse: Array
     magnification: Array
 
-    def error(self, tol: float, cap: Array | float = CAP) -> float:
-        """The worst error. It is at least tol / 30, the accuracy to which series are summed."""
-        inverse = self.inverse * np.minimum(1, inverse_cap(tol, cap) / self.magnification)
-        return float(max(self.forward.max(), inverse.max(), tol / 30, 10 * EPS))
+    def plain(self, boundaries: Iterable[Boundary], origin: complex) -> Array:
+        """Which of the points are clear of corners."""
+        return np.all([b.clear_of_corners(self.where + origin) for b in boundaries], axis=0)
+
+    def error(self, goal: float, plain: Array, corner_cap: float = CORNER_CAP) -> float:
+        """The worst error. It is at least goal / 30, the accuracy to which series are summed."""
+        cap = inverse_cap(goal, np.where(plain, CAP, corner_cap))
+        capped = self.inverse * np.minimum(1, cap / self.magnification)
+        crowded = min(self.inverse[plain].max(initial=0), goal)
+        return float(max(self.forward.max(), capped.max(), crowded, goal / 30, 10 * EPS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +99,13 @@ class TableMap(ConformalMap):
         """The number of quadrature nodes."""
         return len(self.table.z)
 
+    @property
+    def inverse_error(self) -> float:
+        m = self.misses
+        plain = m.plain(self.source.boundaries, self.table.origin)
+        worst = np.maximum(m.inverse, EPS * m.magnification)[plain].max(initial=self.error)
+        return float(min(worst, 1))
+
     @cached_property
     def _tol(self) -> float:
         """The accuracy of the forward sums, with digits in hand for the inverse to magnify."""
@@ -121,8 +135,8 @@ class TableMap(ConformalMap):
 
     @property
     def _blur(self) -> float:
-        """How far the images of the nodes are from being consistent with one another."""
-        return max(float(self.misses.forward[self.misses.magnification.argmax()]), 4 * EPS)
+        """How far the images of the crowded nodes may be from where they belong."""
+        return float(self.misses.forward[self.misses.magnification > 100].max(initial=4 * EPS))
 
     def _preimage(self, w: Array) -> Array:
         t = self.table
@@ -130,7 +144,7 @@ class TableMap(ConformalMap):
         # If a nudge of the size of the table's blur moves the answer visibly, there is no answer.
         visible = 5 * max(self.boundary.accuracy, 2e-5) * t.size
         if self._blur * self.misses.magnification.max() * t.size > visible:
-            k = np.flatnonzero(self.target.clearance(w) < 1e5 * self._blur)
+            k = np.flatnonzero(self.target.clearance(w) < 3e4 * self._blur)
             for nudge in (self._blur, 1j * self._blur) if k.size else ():
                 moved = cauchy(t.w, t.dw, t.z, w[k] + nudge, self.error)[0]
                 z[k[~(np.abs(moved - z[k]) < visible)]] = NAN
