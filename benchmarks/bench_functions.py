@@ -17,7 +17,8 @@ def cases(scale):
     b = drawn(10 * scale, 7, 0.45 * side, side * (0.5 + 0.5j))
     hole = cw.Boundary.ellipse(side / 9, side / 12, b.centroid)
     noisy = b(np.linspace(0, 6.28, 1000 * scale)) + rng.normal(size=1000 * scale)
-    polygon, mask = cw.Boundary.polygon(b.points), letter("k", "STIXGeneralBol", side)
+    points = b(np.linspace(0, 2 * np.pi, 10 * scale, endpoint=False))
+    polygon, mask = cw.Boundary.polygon(points), letter("k", "STIXGeneralBol", side)
     image, z = rng.integers(0, 255, (side, side, 3), np.uint8), points_in(b, 20_000 * scale)
     f, g = cw.disk_map(b), cw.disk_map(cw.Boundary.ellipse(side / 2.1, side / 3, b.centroid))
     w, disc = f(z), cw.warp(image, f, side)
@@ -26,10 +27,10 @@ def cases(scale):
         return np.exp(1j * t) * (1 + 0.2 / scale * np.cos(3 * scale * t))
 
     return {
-        "from_points, clicks": lambda: cw.Boundary.from_points(b.points, 0),
+        "from_points, clicks": lambda: cw.Boundary.from_points(points, 0),
         "from_points, noisy": lambda: cw.Boundary.from_points(noisy),
         "from_function": lambda: cw.Boundary.from_function(wavy),
-        "polygon": lambda: cw.Boundary.polygon(b.points),
+        "polygon": lambda: cw.Boundary.polygon(points),
         "from_mask": lambda: cw.Boundary.from_mask(mask),
         "contains": lambda: b.contains(z),
         "default_center": lambda: cw.default_center(b),
@@ -59,7 +60,8 @@ def run():
     starts = {
         "Python alone": "pass",
         "import": "import conformal_widgets",
-        "import and a first map": "import conformal_widgets as c; c.disk_map(c.Boundary.ellipse(2, 1))",
+        "import and a first map": "from conformal_widgets import Boundary, disk_map; "
+        "disk_map(Boundary.ellipse(2, 1))",
         "import and a first widget": "import conformal_widgets as c; c.MapExplorer().scene()",
     }
     rows = [

@@ -21,7 +21,7 @@ def drawn(count=12, seed=0, radius=1.0, center=0):
     """A spline through some clicks."""
     reach = np.random.default_rng(seed).uniform(1 - min(0.3, 5 / count), 1, count)
     return cw.Boundary.from_points(
-        center + radius * reach * np.exp(2j * np.pi * np.arange(count) / count)
+        center + radius * reach * np.exp(2j * np.pi * np.arange(count) / count), 0
     )
 
 

@@ -78,8 +78,9 @@ def pieces(z: Formula, breaks: Array, noise: float | Formula) -> PPoly:
 
     That is a number, or a function of each piece's column of values.
     """
-    left, width, before = breaks[:-1], np.diff(breaks), np.inf
-    starts, series = [], []
+    left, width, before = breaks[:-1], np.diff(breaks), np.array(np.inf)
+    starts: list[Array] = []
+    series = []
     while len(left):
         if len(left) + sum(map(len, starts)) > MAX_PIECES:
             raise BoundaryError(

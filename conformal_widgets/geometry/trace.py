@@ -77,7 +77,7 @@ def _contour(inside: Array, cover: Array) -> Array:
     level = inside if cover.dtype == bool else np.clip(cover, 0.51 * inside, 0.49 + inside)
     # Just under a half, so that pixels which touch at a corner stay joined.
     lines = contour_generator(z=level, line_type="Separate").lines(0.499)
-    return np.asarray(max(lines, key=len))[:-1] @ np.array([1, 1j])
+    return max(map(np.asarray, lines), key=np.size)[:-1] @ np.array([1, 1j])
 
 
 def _coverage(mask: Array, label: int | None) -> Array:

@@ -185,7 +185,8 @@ def average_shapes(
     Ring().frame(size)
     jobs, total = specimens(masks, images, centers, toward)
     work = partial(_to_disc, size=size, order=order, options={"holes": holes, "pieces": pieces})
-    failures, poses, stack, areas = {}, {}, [], []
+    poses: dict[Hashable, _Pose] = {}
+    failures, stack, areas = {}, [], []
     mass = mean = squares = shares = np.zeros(())
     for name, result in progress(_in_order(work, jobs, executor), total, "Shapes", progress_bar):
         if not isinstance(result, str) and poses and result[0].shape != mean.shape:

@@ -1,7 +1,6 @@
 """Pairing each of many shapes with its picture and landmarks, one at a time."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,18 +48,17 @@ def specimens(
 
     def each() -> Iterator[tuple[Hashable, Specimen | str]]:
         keyed = isinstance(named, Mapping)
-        for name, mask in zip(named, count()) if keyed else enumerate(named):
+        mask: Any
+        for name, item in ((key, None) for key in named) if keyed else enumerate(named):
             try:
-                image, *marks = [get(name) for get in getters]
-                mask, image = named[name] if keyed else mask, images if shared else image
+                image, center, aim = (get(name) for get in getters)
+                mask, image = named[name] if keyed else item, images if shared else image
                 if labelled:
-                    corner = complex(mask[1].start, mask[0].start)
-                    yield (
-                        name,
-                        Specimen(masks[mask] == name, image[mask], *marks, masks.shape, corner),
-                    )
+                    window, corner = mask, complex(mask[1].start, mask[0].start)
+                    cut = masks[window] == name, image[window]
+                    yield name, Specimen(*cut, center, aim, masks.shape, corner)
                 else:
-                    yield name, Specimen(mask, image, *marks)
+                    yield name, Specimen(mask, image, center, aim)
             except (OSError, ValueError) as error:
                 yield name, str(error)
 

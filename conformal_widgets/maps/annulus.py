@@ -48,7 +48,14 @@ def from_correspondence(
         radius = float(abs(w[-1]))
         return AnnulusMap(Region(outer, inner), Ring(radius), error, table, misses, radius, method)
 
-    return refine(resolve(Mesh.on(outer, inner), goal), solved, finish, goal, tol is not None, cap)
+    return refine(
+        resolve(Mesh.on(outer, inner), goal, density=True),
+        solved,
+        finish,
+        goal,
+        tol is not None,
+        cap,
+    )
 
 
 def ring_of(mask: ArrayLike, label: int | None, pieces: str | None) -> tuple[Boundary, Boundary]:

@@ -48,7 +48,8 @@ class Cells:
         series = np.zeros((2, terms, 1), complex)
         cell, node = np.zeros(len(nodes), np.intp), np.arange(len(nodes))  # the close pairs
         home, points = np.zeros(len(z), np.intp), np.array([weight * len(z)])  # each point's cell
-        levels, children, total = [], [], 0
+        levels: list[tuple[Array, ...]] = []
+        children, total = [], 0
         while True:
             close, radius = np.bincount(cell, minlength=len(center)), width / np.sqrt(2)
             split = worth(points, close) & (width > 1e-14 * np.abs(center)) & (len(levels) < 60)

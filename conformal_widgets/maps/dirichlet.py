@@ -39,7 +39,8 @@ def dirichlet(mesh: Mesh, goal: float) -> Callable[[Array], tuple[Array, float]]
 
     Round a hole, a single-valued function can match the data only less that constant.
     """
-    cauchy, tol = cauchy_matrix(mesh), max(1e-4 * goal, 3e-15)
+    tol = max(1e-4 * goal, 3e-15)
+    cauchy = cauchy_matrix(mesh, tol)
     winding = cauchy(mesh.dz[None])[0]
     hole = mesh.in_hole
     mean = hole * np.abs(mesh.dz) / (np.abs(mesh.dz[hole]).sum() or 1)

@@ -18,17 +18,14 @@ Product = Callable[[Array], Array]
 
 _DENSE = 640
 _LEAF = 32
-_TERMS = 36
+_APART = 2.6  # clusters meet through their series beyond this many radii
 _MOST_BLOCKS = 40_000  # of leaf against leaf: 650 MB
-_K = np.arange(_TERMS)
-_PASCAL = comb(_K[:, None], _K)
-_SHIFT = comb(_K[:, None] + _K, _K)
 
 
-def cauchy_matrix(mesh: Mesh) -> Product:
+def cauchy_matrix(mesh: Mesh, tol: float = 1e-15) -> Product:
     """A function that multiplies each row of a ``(k, nodes)`` array by the matrix."""
     if len(mesh) > _DENSE:
-        return _Multipole(mesh.base, mesh.offset)
+        return _Multipole(mesh.base, mesh.offset, int(np.log(10 * tol) / -np.log(_APART)) + 2)
     matrix = _block(mesh.base, mesh.offset, mesh.base, mesh.offset)
     return lambda rows: np.array([matrix @ row for row in rows])
 
@@ -41,19 +38,20 @@ def _block(base_i: Array, offset_i: Array, base_j: Array, offset_j: Array) -> Ar
     return np.reciprocal(d, out=d)
 
 
-def _powers(x: Array) -> Array:
-    return np.vander(x.ravel(), _TERMS, increasing=True).reshape(*x.shape, _TERMS)
-
-
 class _Multipole:
     """Clusters are runs of nodes: level 0 has `_LEAF` in each, and each level joins pairs."""
 
-    def __init__(self, base: Array, offset: Array) -> None:
-        self.count = len(base)
+    def __init__(self, base: Array, offset: Array, terms: int) -> None:
+        def powers(x: Array) -> Array:
+            return np.vander(x.ravel(), terms, increasing=True).reshape(*x.shape, terms)
+
+        self.count, n = len(base), np.arange(terms)
+        pascal, self.shift = comb(n[:, None], n), comb(n[:, None] + n, n)
         base, offset = (
             np.pad(a, (0, -self.count % _LEAF), "edge").reshape(-1, _LEAF) for a in (base, offset)
         )
-        bases, centers, radii = [], [], []  # a centre is base + center, as a node is
+        centers: list[Array] = []  # each is an offset from a base, as a node is
+        bases, radii = [], []
         while not centers or len(centers[-1]) > 8:
             run = _LEAF << len(centers)
             starts = np.arange(0, base.size, run)
@@ -67,7 +65,7 @@ class _Multipole:
             z -= np.repeat(centers[-1], run)[: z.size]
             radii.append(np.maximum.reduceat(np.abs(z), starts) + 1e-200)
             if run == _LEAF:
-                self.leaf = _powers(z.reshape(-1, _LEAF) / radii[0][:, None])
+                self.leaf = powers(z.reshape(-1, _LEAF) / radii[0][:, None])
 
         self.up = []  # a child's moments, about its parent's centre
         for level in range(len(centers) - 1):
@@ -79,9 +77,9 @@ class _Multipole:
                 + centers[level]
                 - centers[level + 1][parent]
             )
-            shift = _powers(step / scale)
-            ratio = _powers(radii[level] / scale)
-            self.up.append(shift[:, (_K[:, None] - _K).clip(0)] * _PASCAL * ratio[:, None])
+            shift = powers(step / scale)
+            ratio = powers(radii[level] / scale)
+            self.up.append(shift[:, (n[:, None] - n).clip(0)] * pascal * ratio[:, None])
 
         self.first = np.cumsum([0, *map(len, centers)])
         anchor, center, radius = map(np.concatenate, (bases, centers, radii))
@@ -94,7 +92,7 @@ class _Multipole:
         for level in reversed(range(len(centers))):
             a, b = i + self.first[level], j + self.first[level]
             wider, other = np.maximum(radius[a], radius[b]), np.minimum(radius[a], radius[b])
-            apart = np.abs(between(a, b)) > 2.6 * wider + other
+            apart = np.abs(between(a, b)) > _APART * wider + other
             far.append((a[apart], b[apart]))
             i, j = i[~apart], j[~apart]
             if level:
@@ -107,8 +105,8 @@ class _Multipole:
 
         target, self.source = np.hstack(far)
         d = between(target, self.source)
-        self.scale_source = _powers(-radius[self.source] / d)[:, None]
-        self.scale_target = (_powers(radius[target] / d) / d[:, None])[:, None]
+        self.scale_source = powers(-radius[self.source] / d)[:, None]
+        self.scale_target = (powers(radius[target] / d) / d[:, None])[:, None]
         self.sum_far = _adder(target, len(center))
         if len(i) > _MOST_BLOCKS:
             cause = "too much of the outline runs close together for the limit of memory"
@@ -120,7 +118,7 @@ class _Multipole:
         self.sum_near = _adder(i, len(base))
 
     def __call__(self, rows: Array) -> Array:
-        k = len(rows)
+        k, terms = len(rows), len(self.shift)
         charge = np.zeros((k, len(self.leaf) * _LEAF), complex)
         charge[:, : self.count] = rows
         charge = np.ascontiguousarray(charge.reshape(k, -1, _LEAF).transpose(1, 0, 2))
@@ -131,8 +129,8 @@ class _Multipole:
             moved[:-1:2] += moved[1::2]
             moments.append(moved[::2])
         field = np.concatenate(moments)[self.source] * self.scale_source
-        field = (field.reshape(-1, _TERMS) @ _SHIFT).reshape(field.shape) * self.scale_target
-        local = (self.sum_far @ field.reshape(-1, k * _TERMS)).reshape(-1, k, _TERMS)
+        field = (field.reshape(-1, terms) @ self.shift).reshape(field.shape) * self.scale_target
+        local = (self.sum_far @ field.reshape(-1, k * terms)).reshape(-1, k, terms)
         series = local[self.first[-2] :]
         for level, up in reversed(list(enumerate(self.up))):
             own = local[self.first[level] : self.first[level + 1]]

@@ -66,13 +66,13 @@ class Ends:
             np.unwrap(np.roll(np.angle(d), -k))
             for d, k in zip(self.spokes, self.first, strict=True)
         ]
-        self.angles = like.angles if like else [turn[-1] - turn[0] for turn in turns]
+        self.angles: list[float] = like.angles if like else [turn[-1] - turn[0] for turn in turns]
         if min(self.angles) < 0.01:
             cusp = complex(mesh.curves[0](marks[np.argmin(self.angles)]))
             raise BoundaryError(
                 f"The boundary has a cusp at {show(cusp)}. Mark a point beside it.", cusp
             )
-        self.starts = like.starts if like else [turn[0] for turn in turns]
+        self.starts: list[float] = like.starts if like else [turn[0] for turn in turns]
         self.w, self.dw = np.zeros((2, len(mesh)), complex)
         for n, sign in enumerate((1, -1)):
             turn = turns[n] + 2 * np.pi * np.round((self.starts[n] - turns[n][0]) / (2 * np.pi))

@@ -159,4 +159,11 @@ def rectangle_map(
             Region(b), Box(0.0, 1.0, modulus), error, table, misses, points, modulus
         )
 
-    return refine(resolve(Mesh.on(b, marks=marks), goal), solve, finish, goal, tol is not None, cap)
+    return refine(
+        resolve(Mesh.on(b, marks=marks), goal, density=True),
+        solve,
+        finish,
+        goal,
+        tol is not None,
+        cap,
+    )

@@ -43,7 +43,7 @@ def aim(tol: float | None, *boundaries: Boundary) -> float:
     return min(tol, 1e-2)
 
 
-def resolve(mesh: Mesh, goal: float, pole: complex | None = None) -> Mesh:
+def resolve(mesh: Mesh, goal: float, pole: complex | None = None, *, density: bool = False) -> Mesh:
     """Halve the panels that are sure to fall short, which is far cheaper than solving to find out.
 
     Those are the ones that turn too fast, or lie too near a `pole` or another part of the boundary.
@@ -67,17 +67,18 @@ def resolve(mesh: Mesh, goal: float, pole: complex | None = None) -> Mesh:
         )
         rough = (tail > allowed) & ~mesh.innermost | hemmed
         if any(len(b.corners) for b in mesh.curves):
-            rough |= _corner_error(mesh) > max(goal / 30, 1e-13)
+            rough |= _corner_error(mesh, density) > max(goal / 30, 1e-13)
         if not rough.any():
             break
         mesh = mesh.split(rough)
     return mesh
 
 
-def _corner_error(mesh: Mesh) -> Array:
+def _corner_error(mesh: Mesh, density: bool) -> Array:
     """The error to expect on each panel from the kernel's near-singularity at a corner.
 
     In the logarithm of distance, the corner's other side is a pole one wedge angle off the axis.
+    A Dirichlet `density` is singular as the map is on the corner's wider side, inside or out.
     """
     angle = mesh.angles.clip(1e-3, 2 * np.pi - 1e-3)
     wedge = np.pi - np.abs(np.pi - angle)
@@ -85,6 +86,11 @@ def _corner_error(mesh: Mesh) -> Array:
     image = np.minimum(radius, 1) ** (np.pi / angle)
     gauss = np.exp(-2 * ORDER * np.arcsinh(2 * wedge / mesh.spans))
     innermost = np.exp(-6 * wedge) + 1e-5 * (1 - wedge / np.pi)
+    if density:
+        blunt = wedge > 1
+        image[blunt] = np.minimum(radius[blunt], 1) ** (np.pi / (2 * np.pi - wedge[blunt]))
+        gauss[blunt] = 0.03 * np.sqrt(gauss[blunt])  # it is differentiated, not only integrated
+        innermost[blunt] = 3e-3 * (1 - wedge[blunt] / np.pi)
     # A cusp would take nodes without end, so it gets them only once a solve shows the need.
     sure = (wedge > 0.01) & (wedge < np.pi - 1e-3) & (mesh.spans > 0.2)
     return image * np.where(mesh.innermost, innermost, gauss) * sure

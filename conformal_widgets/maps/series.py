@@ -98,7 +98,7 @@ def _quotient(z: Array, values: Array, error: Array | float) -> Series | None:
     scale, height = np.abs(z).max(), np.abs(values).max()
     powers = np.vander(z / scale, _DEGREE + 1, increasing=True)
     columns = np.stack([powers, -powers * (values / height)[:, None]], axis=2).reshape(len(z), -1)
-    r = np.linalg.qr(columns, mode="r")  # P - values * Q = 0 needs dependent columns
+    r = np.asarray(np.linalg.qr(columns, mode="r"))  # P - values * Q = 0 needs dependent columns
     small = np.flatnonzero(np.abs(np.diag(r)) < 1e3 * np.max(error) / height)
     for k in small[:10]:
         c = np.linalg.svd(r[: k + 1, : k + 1])[2][-1].conj()

@@ -93,7 +93,12 @@ def from_correspondence(
         return StripMap(Region(b), target, error, table, misses, (p, q), method, slope, run)
 
     return refine(
-        resolve(Mesh.on(b, marks=marks), goal), solved, finish, goal, tol is not None, cap
+        resolve(Mesh.on(b, marks=marks), goal, density=True),
+        solved,
+        finish,
+        goal,
+        tol is not None,
+        cap,
     )
 
 

@@ -14,11 +14,13 @@ from .mesh import Mesh
 from .orthomin import orthomin
 
 
-def system(mesh: Mesh, center: complex) -> tuple[Callable[[Array], Array], Array]:
+def system(
+    mesh: Mesh, center: complex, tol: float = 1e-15
+) -> tuple[Callable[[Array], Array], Array]:
     """The Nyström form (I + B) x = y of the Kerzman-Stein equation: x -> (I + B) x, and y."""
     tangent = mesh.dz / np.abs(mesh.dz)
     root = np.sqrt(np.abs(mesh.dz))  # (16) to (18): this keeps B skew-Hermitian
-    cauchy = cauchy_matrix(mesh)  # 1 / (z_j - z_i)
+    cauchy = cauchy_matrix(mesh, tol)  # 1 / (z_j - z_i)
 
     def apply(x: Array) -> Array:
         h = root * x
@@ -31,7 +33,7 @@ def system(mesh: Mesh, center: complex) -> tuple[Callable[[Array], Array], Array
 
 def correspondence(mesh: Mesh, center: complex, tol: float = 1e-15) -> tuple[Array, Array]:
     """The images w = exp(i θ) of the mesh's nodes, and their differential dw."""
-    x, _ = orthomin(*system(mesh, center), keep=1, tol=tol)
+    x, _ = orthomin(*system(mesh, center, tol), keep=1, tol=tol)
 
     power = np.abs(x) ** 2
     dtheta = 2 * np.pi * power / power.sum()  # (27), with S(a, a) from (28)

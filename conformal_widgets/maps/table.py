@@ -140,13 +140,12 @@ class TableMap(ConformalMap):
 
     def _preimage(self, w: Array) -> Array:
         t = self.table
-        z = cauchy(t.w, t.dw, t.z, w, self.error)[0]
         # If a nudge of the size of the table's blur moves the answer visibly, there is no answer.
-        visible = 5 * max(self.boundary.accuracy, 2e-5) * t.size
-        if self._blur * self.misses.magnification.max() * t.size > visible:
+        visible, k = 5 * max(self.boundary.accuracy, 2e-5), np.zeros(0, int)
+        if self._blur * self.misses.magnification.max() > visible:
             k = np.flatnonzero(self.target.clearance(w) < 3e4 * self._blur)
-            for nudge in (self._blur, 1j * self._blur) if k.size else ():
-                moved = cauchy(t.w, t.dw, t.z, w[k] + nudge, self.error)[0]
-                z[k[~(np.abs(moved - z[k]) < visible)]] = NAN
+        asked = np.r_[w, w[k] + self._blur, w[k] + 1j * self._blur] if k.size else w
+        z, moved = np.split(cauchy(t.w, t.dw, t.z, asked, self.error)[0], [len(w)])
+        z[k[~(np.abs(moved.reshape(2, -1) - z[k]) < visible * t.size).all(axis=0)]] = NAN
         z += t.origin
         return z
