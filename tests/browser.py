@@ -28,7 +28,6 @@ NO_CHROMIUM = "No Chromium on PATH. Install it, for example with `sudo apt insta
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "apputils-extension/themes": {"adaptive-theme": True},
     "notebook-extension/tracker": {"windowingMode": "none"},
     "docmanager-extension/plugin": {"autosave": False},
 }
@@ -104,7 +103,7 @@ class Notebook:
     """A new notebook in its own page, with `cw` and `np` imported and `cells` run.
 
     `options` go to Playwright's ``new_context``: ``viewport``, ``device_scale_factor``,
-    ``has_touch``, ``color_scheme="dark"`` and so on.
+    ``has_touch`` and so on.
     """
 
     def __init__(self, server, browser, *cells, **options):
@@ -137,6 +136,14 @@ class Notebook:
                 ?.connectionStatus === "connected"
                 && !document.querySelector("#jupyterlab-splash")"""
         )
+
+    def theme(self, name):
+        """Switch to the "Dark" or "Light" theme."""
+        theme = f"JupyterLab {name}"
+        command = "(theme) => jupyterapp.commands.execute('apputils:change-theme', { theme })"
+        self.page.evaluate(command, theme)
+        self.page.locator(f"body[data-jp-theme-name='{theme}']").wait_for(state="attached")
+        self.connect()
 
     def run(self, *cells, wait=".cw-panel:not([data-frame='0'])"):
         """Replace the notebook's cells, run them, and wait for a first paint."""

@@ -159,10 +159,9 @@ def test_two_views_survive_a_reload_and_a_narrow_pane(lab):
 def test_a_change_of_theme_repaints(lab):
     lab.run("cw.MapExplorer(cw.Boundary.ellipse(2, 1))")
     corner = "document.querySelector('.cw-panel canvas').getContext('2d').getImageData(1, 1, 1, 1)"
-    for scheme, test in ("dark", "< 60"), ("light", "> 200"):
-        lab.page.emulate_media(color_scheme=scheme)
-        lab.page.wait_for_function(f"{corner}.data[0] {test}")
-        lab.connect()
+    for theme, test in ("Dark", "< 60"), ("Light", "> 200"):
+        lab.theme(theme)
+        assert lab.page.wait_for_function(f"{corner}.data[0] {test}").json_value()
 
 
 def test_the_ipympl_figure_is_live_both_ways(lab):
