@@ -18,7 +18,7 @@ def contours(
     """The object's outer contour; each real hole's contour and area; whether edges are soft."""
     if pieces not in (None, "largest"):
         raise ValueError(f"pieces must be None or 'largest', not {pieces!r}.")
-    cover = _coverage(np.asarray(mask), label)
+    cover = coverage(np.asarray(mask), label)
     inside = cover > 0.5 if cover.dtype != bool else cover
     rows, columns = np.flatnonzero(inside.any(axis=1)), np.flatnonzero(inside.any(axis=0))
     if not rows.size:
@@ -80,7 +80,7 @@ def _contour(inside: Array, cover: Array) -> Array:
     return max(map(np.asarray, lines), key=np.size)[:-1] @ np.array([1, 1j])
 
 
-def _coverage(mask: Array, label: int | None) -> Array:
+def coverage(mask: Array, label: int | None) -> Array:
     """Booleans, or for soft edges the share of each pixel that the object covers."""
     if mask.ndim not in (2, 3) or mask.dtype.kind not in "buif" or not mask.size:
         raise BoundaryError(
@@ -118,7 +118,7 @@ def _coverage(mask: Array, label: int | None) -> Array:
     # A dark figure on a light page: the page is not the object.
     dark = cover < 0.5
     page = not (dark[[0, -1]].any() or dark[:, [0, -1]].any())
-    if page and not transparent and dark.mean() > 0.003:
+    if page and high > 1 and not transparent and dark.mean() > 0.003:
         return dark if cover.dtype == bool else 1 - cover
     return cover
 

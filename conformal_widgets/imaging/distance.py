@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..geometry.points import Array
-from ..geometry.trace import _coverage as coverage
+from ..geometry.trace import coverage
 
 
 def distance_transform(mask: ArrayLike, *, label: int | None = None) -> Array:

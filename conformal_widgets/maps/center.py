@@ -19,11 +19,15 @@ def default_center(b: Boundary) -> complex:
     aim(None, b)
     center = MedialAxis(b).middle()
     for _ in range(3):
-        mesh = resolve(Mesh.on(b), 0.03, center)
-        w, dw = szego.correspondence(mesh, center, 1e-9)
-        plain = b.clear_of_corners(mesh.z + b.origin)
-        stretch = np.abs(dw / mesh.dz)[plain]
-        if stretch.max() > 1e14 * stretch.min():  # so rough a kernel is noise at the far ends
+        # The kernel is the root of |f'|, so a rough solve can see only so far down a limb.
+        for goal, residual, sight in ((0.03, 1e-9, 1e12), (1e-4, 1e-12, 1e18)):
+            mesh = resolve(Mesh.on(b), goal, center)
+            w, dw = szego.correspondence(mesh, center, residual)
+            plain = b.clear_of_corners(mesh.z + b.origin)
+            stretch = np.abs(dw / mesh.dz)[plain]
+            if stretch.max() < sight * stretch.min():
+                break
+        else:
             break
         a, gain = _least_crowded(w[plain], stretch)
         moved = b.origin + complex(cauchy(w, dw, mesh.z, np.array([a]), 1e-6)[0][0])

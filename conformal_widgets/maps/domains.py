@@ -204,8 +204,9 @@ class Box(Domain):
         return z
 
     def fits(self, other: Domain, tol: float) -> bool:
-        endless = isinstance(other, Box) and other.endless
-        return endless and self.endless or endless == self.endless and super().fits(other, tol)
+        if not isinstance(other, Box) or other.endless != self.endless:
+            return False
+        return self.endless or super().fits(other, tol)
 
     @property
     def bounds(self) -> Bounds:

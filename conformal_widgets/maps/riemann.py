@@ -15,7 +15,7 @@ from .refine import aim
 def _szego_map(b: Boundary, center: complex, tol: float | None) -> DiskMap:
     if is_cracked(b):
         return cracked_map(b, center, tol, _szego_map)
-    residual = max(1e-5 * aim(tol, b), 1e-15)
+    residual = max(1e-6 * aim(tol, b), 1e-15)
     return from_correspondence(
         b, center, lambda mesh: szego.correspondence(mesh, center, residual), tol, "szego"
     )
