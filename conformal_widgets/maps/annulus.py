@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from ..geometry import Boundary, BoundaryError, trace
 from ..geometry.medial import MedialAxis
 from ..geometry.points import Array, show
-from .dirichlet import dirichlet, measure, reach
+from .accuracy import aim
+from .dirichlet import dirichlet, measure, refined
 from .domains import Region, Ring
 from .mesh import Mesh
 from .methods import classical
-from .refine import aim, refine, resolve
 from .table import TableMap
 
 
@@ -36,7 +36,7 @@ def from_correspondence(
     outer: Boundary, inner: Boundary, solve: Callable[[Mesh], Array], tol: float | None, method: str
 ) -> AnnulusMap:
     """The ring map, from a function that gives a mesh's nodes' images, up to a rotation."""
-    goal, cap = aim(tol, outer, inner), reach(outer, inner)
+    goal = aim(tol, outer, inner)
 
     def solved(mesh: Mesh) -> tuple[Array, Array]:
         w = solve(mesh)
@@ -48,14 +48,7 @@ def from_correspondence(
         radius = float(abs(w[-1]))
         return AnnulusMap(Region(outer, inner), Ring(radius), error, table, misses, radius, method)
 
-    return refine(
-        resolve(Mesh.on(outer, inner), goal, density=True),
-        solved,
-        finish,
-        goal,
-        tol is not None,
-        cap,
-    )
+    return refined(Mesh.on(outer, inner), solved, finish, tol)
 
 
 def ring_of(mask: ArrayLike, label: int | None, pieces: str | None) -> tuple[Boundary, Boundary]:

@@ -6,9 +6,10 @@ from ..geometry import Boundary
 from ..geometry.medial import MedialAxis
 from ..geometry.points import Array
 from . import szego
+from .accuracy import aim
 from .cauchy import cauchy
 from .mesh import Mesh
-from .refine import aim, resolve
+from .resolve import resolve
 
 
 def default_center(b: Boundary) -> complex:

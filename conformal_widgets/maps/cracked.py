@@ -11,10 +11,10 @@ import numpy as np
 from ..geometry import Boundary
 from ..geometry.opening import opened
 from ..geometry.points import Array
+from .accuracy import aim, best_effort, conclude
 from .base import NAN
 from .disk import DiskMap
 from .domains import Region, Ring
-from .refine import aim, best_effort, conclude
 from .table import Table
 
 _THIN = 0.15  # radians

@@ -9,13 +9,16 @@ import numpy as np
 
 from ..geometry import Boundary
 from ..geometry.points import Array
+from .accuracy import aim
 from .kernel import cauchy_matrix
 from .mesh import Mesh
 from .orthomin import orthomin
+from .refine import T, refine
+from .resolve import resolve
 from .table import CAP, EPS, Misses, Table
 
 
-def reach(*boundaries: Boundary) -> float:
+def _reach(*boundaries: Boundary) -> float:
     """The magnification up to which a map found this way can hold its inverse to its tolerance.
 
     The density is singular at every corner, even one where the map's derivative vanishes.
@@ -31,7 +34,18 @@ def measure(mesh: Mesh, w: Array, dw: Array, goal: float) -> tuple[Table, Misses
         beside = ~b.clear_of_corners(misses.where + mesh.origin, 0.01)
         misses.inverse[beside], misses.magnification[beside] = 0, 1 / EPS
     plain = misses.plain(mesh.curves, mesh.origin)
-    return table, misses, misses.error(goal, plain, reach(*mesh.curves))
+    return table, misses, misses.error(goal, plain, _reach(*mesh.curves))
+
+
+def refined(
+    mesh: Mesh,
+    solve: Callable[[Mesh], tuple[Array, Array]],
+    finish: Callable[[Mesh, Array, Array], T],
+    tol: float | None,
+) -> T:
+    """`refine`, from a coarse mesh, for a map found this way."""
+    goal, cap = aim(tol, *mesh.curves), _reach(*mesh.curves)
+    return refine(resolve(mesh, goal, density=True), solve, finish, goal, tol is not None, cap)
 
 
 def dirichlet(mesh: Mesh, goal: float) -> Callable[[Array], tuple[Array, float]]:

@@ -11,11 +11,13 @@ from scipy.spatial import KDTree
 from ..geometry import Boundary
 from ..geometry.points import Array, show, xy
 from . import series
+from .accuracy import aim
 from .base import NAN
 from .cauchy import cauchy
 from .domains import Region, Ring
 from .mesh import Mesh
-from .refine import aim, refine, resolve
+from .refine import refine
+from .resolve import resolve
 from .table import EPS, Misses, Table, TableMap
 
 _MANY = 1000  # points that repay the search for a short formula

@@ -15,11 +15,11 @@ from ..geometry.formula import pieces
 from ..geometry.medial import MedialAxis
 from ..geometry.opening import opened
 from ..geometry.points import Array
+from .accuracy import aim, best_effort, conclude
 from .base import NAN, ConformalMap, where
 from .cauchy import cauchy
 from .disk import DiskMap
 from .domains import Region, Ring
-from .refine import aim, best_effort, conclude
 from .riemann import disk_map
 from .table import EPS
 

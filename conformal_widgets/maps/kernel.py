@@ -11,8 +11,8 @@ from scipy import sparse
 from scipy.special import comb
 
 from ..geometry.points import Array
+from .accuracy import AccuracyError
 from .mesh import Mesh
-from .refine import AccuracyError
 
 Product = Callable[[Array], Array]
 

@@ -13,11 +13,11 @@ from scipy.special import elliprf
 from ..geometry import Boundary, BoundaryError
 from ..geometry.medial import MedialAxis
 from ..geometry.points import Array
-from .dirichlet import dirichlet, measure, reach
+from .accuracy import aim
+from .dirichlet import dirichlet, measure, refined
 from .domains import Box, Region
 from .marks import Ends, graded, on_boundary
 from .mesh import ORDER, Mesh
-from .refine import aim, refine, resolve
 from .table import TableMap
 
 MAX_MODULUS = 200
@@ -129,7 +129,7 @@ def rectangle_map(
     >>> print(f"{rectangle_map(Boundary.polygon(trapezoid), trapezoid).modulus:.7f}")
     1.2792616
     """
-    goal, cap = aim(tol, b), reach(b)
+    goal = aim(tol, b)
     marks = on_boundary(b, _default_corners(b) if corners is None else corners, 4, "corners")
     descents = (np.roll(marks, -1) < marks).sum()
     if descents == 2:
@@ -159,11 +159,4 @@ def rectangle_map(
             Region(b), Box(0.0, 1.0, modulus), error, table, misses, points, modulus
         )
 
-    return refine(
-        resolve(Mesh.on(b, marks=marks), goal, density=True),
-        solve,
-        finish,
-        goal,
-        tol is not None,
-        cap,
-    )
+    return refined(Mesh.on(b, marks=marks), solve, finish, tol)

@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike
 from ..geometry import Boundary, BoundaryError
 from ..geometry.points import as_point, show
 from . import szego
+from .accuracy import aim
 from .center import default_center
 from .cracked import cracked_map, is_cracked
 from .disk import DiskMap, from_correspondence
 from .methods import classical
-from .refine import aim
 
 
 def _szego_map(b: Boundary, center: complex, tol: float | None) -> DiskMap:

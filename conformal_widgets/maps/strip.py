@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 from ..geometry import Boundary
 from ..geometry.medial import MedialAxis
 from ..geometry.points import Array
-from .dirichlet import dirichlet, measure, reach
+from .accuracy import aim
+from .dirichlet import dirichlet, measure, refined
 from .domains import Box, Region
 from .marks import Ends, graded, on_boundary
 from .mesh import ORDER, Mesh, straight
 from .methods import classical
-from .refine import aim, refine, resolve
 from .table import TableMap
 
 
@@ -59,7 +59,7 @@ def from_correspondence(
     b: Boundary, marks: Array, solve: Callable[[Mesh], Array], tol: float | None, method: str
 ) -> StripMap:
     """The strip map, from a function that gives a mesh's nodes' images, up to a real shift."""
-    goal, cap = aim(tol, b), reach(b)
+    goal = aim(tol, b)
 
     def solved(mesh: Mesh) -> tuple[Array, Array]:
         w = solve(mesh)
@@ -92,14 +92,7 @@ def from_correspondence(
         p, q = map(complex, b(marks))
         return StripMap(Region(b), target, error, table, misses, (p, q), method, slope, run)
 
-    return refine(
-        resolve(Mesh.on(b, marks=marks), goal, density=True),
-        solved,
-        finish,
-        goal,
-        tol is not None,
-        cap,
-    )
+    return refined(Mesh.on(b, marks=marks), solved, finish, tol)
 
 
 def strip_map(

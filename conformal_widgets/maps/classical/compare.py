@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from ...geometry import Boundary
 from ...geometry.points import Array
 from .. import szego
+from ..accuracy import AccuracyError
 from ..disk import DiskMap
 from ..orthomin import orthomin
-from ..refine import AccuracyError
 from ..riemann import disk_map
 from . import DISK_METHODS
 from .driver import Diverged, Method, Solution, doubling, images, probe

@@ -13,10 +13,11 @@ import numpy as np
 
 from ...geometry import Boundary
 from ...geometry.points import Array
+from ..accuracy import AccuracyError, aim, best_effort
 from ..base import ConformalMap
 from ..disk import DiskMap, from_correspondence
 from ..mesh import Mesh
-from ..refine import AccuracyError, aim, best_effort, resolve
+from ..resolve import resolve
 from .rim import Correspondence
 
 M = TypeVar("M", bound=ConformalMap)

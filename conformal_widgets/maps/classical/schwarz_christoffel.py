@@ -6,7 +6,7 @@ from ...geometry import Boundary
 from ...geometry.points import Array
 from .. import annulus as ring_maps
 from .. import strip as strip_maps
-from ..refine import aim
+from ..accuracy import aim
 from . import annulus, arcs, polygon, strip
 from .driver import Method, Solution, attempt, require
 
