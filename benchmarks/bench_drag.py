@@ -128,8 +128,10 @@ def drag_widget(notebook, code, slider=None):
     element = notebook.control(slider) if slider else notebook.handles.first
     panels = range(notebook.panels.count())
     before = [notebook.frames(k) for k in panels]
-    notebook.drag(element, 10, 5)
-    last = max(k for k in panels if notebook.frames(k) > before[k])  # the last that follows
+    notebook.drag(element, 20, 5, release=False)
+    last = max(k for k in panels if notebook.frames(k) > before[k] + 1)  # the last that follows
+    notebook.page.mouse.up()
+    notebook.settle()
     return drag(notebook, element, lambda: notebook.frames(last), 45 if slider else 20)
 
 
@@ -147,13 +149,14 @@ def run():
         return print(NO_CHROMIUM)
     with jupyter() as server, chromium() as browser:
         notebook = Notebook(server, browser)
+        peer = drag_ipympl(notebook)
+        notebook.run("%matplotlib inline\nplt.close('all')", wait=None)
         local = drag_widget(notebook, "cw.MapExplorer()")
         with slow_link(server, ROUND_TRIP) as distant:
             far = Notebook(distant, browser)
             delayed = drag_widget(far, "cw.MapExplorer()")
             far.close()
         others = [(name, *drag_widget(notebook, *case)) for name, *case in CASES]
-        peer = drag_ipympl(notebook)
     rows = [("MapExplorer", *local), ("MapExplorer, 80 ms round trip", *delayed), *others]
     table(
         ["Drag", "Frames/s", "Against ipympl", "Against the explorer", "Exact after release"],

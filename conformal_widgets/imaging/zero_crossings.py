@@ -162,15 +162,17 @@ class ZeroCrossings:
     _z: Array
     _flat: Array
 
-    def in_picture(self, strength: float = 0) -> tuple[Array, Array]:
+    def in_picture(self, strength: float = 0, every: int = 1) -> tuple[Array, Array]:
         """The zero-crossings found in the region, and the same carried to the disc.
 
         Only those on an edge whose contrast is at least `strength` of the picture's range.
+        `every` thins the points along each line.
         """
         z, contrast = self._smoothed.crossings
         left, right, low, high = self._map.source.bounds
         near = (z.real >= left) & (z.real <= right) & (z.imag >= low) & (z.imag <= high)
         z = _keep(z, near & (contrast >= strength))
+        z = z[np.isnan(z) | (np.arange(len(z)) % every == 0)]
         w = _swirl(self._map(z), self._twist)
         return _keep(z, np.isfinite(w)), _keep(w, np.isfinite(w))
 

@@ -152,7 +152,7 @@ class ZeroCrossingComparator(MappedWidget):
 def _layers(
     result: ZeroCrossings, f: ConformalMap, strength: float, draft: bool
 ) -> dict[str, list[Layer]]:
-    z, carried = result.in_picture(strength)
+    z, carried = result.in_picture(strength, 3 if draft else 1)
     found = result.on_disk(strength)
     grey = to_bytes(result.warped, (-0.1, 1.7))  # dim, so that the lines stand out
     marked = np.repeat(grey[..., None], 3, axis=2)
