@@ -18,7 +18,7 @@ def resolve(mesh: Mesh, goal: float, pole: complex | None = None, *, density: bo
         if len(mesh) > MAX_NODES:
             raise AccuracyError(
                 f"This outline needs more than the limit of {MAX_NODES:,} nodes. It has too many "
-                "corners or too much fine detail: smooth it with Boundary.from_points(smoothing=...)."
+                "corners or too much detail: smooth it with Boundary.from_points(smoothing=...)."
             )
         step = np.abs(mesh.dz)
         tail = mesh.tail(mesh.dz**2 / step) / mesh.size
