@@ -60,7 +60,7 @@ CASES = [
     ("ZeroCrossingComparator, sigma", "cw.ZeroCrossingComparator()", "sigma"),
     ("EigenfaceReconstructor, N", "w = cw.EigenfaceReconstructor(); w.figure(); w", "n"),
     ("LandmarkEditor", "cw.LandmarkEditor(cw.datasets.faces())", None),
-    ("MethodComparator", "cw.MethodComparator()", None),
+    ("MethodComparator, outline", "w = cw.MethodComparator(); w.wait(); w", None),
 ]
 
 
