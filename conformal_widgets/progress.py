@@ -35,7 +35,7 @@ def _bar(label: str, total: int | None) -> Callable[[int | None], None]:
     """A function that draws the count so far, or erases the bar when given None."""
 
     def text(done: int) -> str:
-        return f"{label} {done:,}" + (f" of {total:,}" if total else "")
+        return f"{label} {done:,}" + (f" of {total:,}" if total and done <= total else "")
 
     def on_terminal(done: int | None) -> None:
         if sys.stderr.isatty():
@@ -59,7 +59,7 @@ def _bar(label: str, total: int | None) -> Callable[[int | None], None]:
             for widget in (bar.layout, bar.style, bar):
                 widget.close()
         else:
-            value = f'value="{done}" max="{total}"' if total else ""
+            value = f'value="{done}" max="{total}"' if total and done <= total else ""
             bar.value = f"<progress {value}></progress> {escape(text(done))}"
 
     return in_notebook

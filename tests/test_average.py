@@ -4,6 +4,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 from shapes import cell
 
 import conformal_widgets as cw
@@ -72,14 +73,14 @@ def test_a_label_image_names_its_shapes_and_a_failure_costs_no_other():
     labels[90:92, 100:102] = 7
     result = cw.average_shapes(labels, image, size=48)
     assert result.names == [4, 10**9]
-    assert list(result.failures) == [7] and "7: The object has only 4 pixels" in repr(result)
+    assert list(result.failures) == [7] and "7: The object's area is 4 px" in repr(result)
     assert np.nanmax(np.abs(result.draw(10**9) - image)) < 0.15
 
 
 def test_folders_are_paired_by_name(tmp_path, plain):
     for k in range(6):
         Image.fromarray(MASKS[k]).save(tmp_path / f"c{k}_MASK.png")
-        Image.fromarray(IMAGES[k].astype(np.float32)).save(tmp_path / f"c{k}_gfp.TIF")
+        Image.fromarray(IMAGES[k].astype(np.float32)).save(tmp_path / f"C{k}_gfp.TIF")
     (tmp_path / "broken_mask.png").write_text("not a picture")
     (tmp_path / "broken_gfp.png").write_text("not a picture")
     Image.fromarray(MASKS[0]).save(tmp_path / "lonely_mask.png")
@@ -89,6 +90,41 @@ def test_folders_are_paired_by_name(tmp_path, plain):
     np.testing.assert_allclose(result.mean, plain.mean, atol=1e-5)
     with pytest.raises(ValueError, match="no picture"):
         cw.read_folder(tmp_path, "*_dapi")
+
+
+def test_nothing_outside_a_shape_bleeds_into_its_rim():
+    mean = cw.average_shapes(MASKS[:1], [np.where(MASKS[0], 1000, 30000)], size=24).mean
+    assert np.nanmin(mean) == np.nanmax(mean) == 1000
+    assert (np.isfinite(mean) == (np.abs(cw.maps.domains.Ring().frame(24).points) <= 1)).all()
+
+
+def test_fields_of_labels_are_named_by_field_and_label():
+    field = np.hstack([MASKS[0], 5 * MASKS[0]]).astype(np.uint16)
+    result = cw.average_shapes({"a": field}, {"a": np.hstack([IMAGES[0]] * 2)}, size=24)
+    assert result.names == [("a", 1), ("a", 5)]
+    assert np.nanmax(result.spread) < 1e-3
+    assert np.isfinite(result.draw(("a", 5), crop=True)).mean() > 0.6
+
+
+def test_a_cut_shape_or_another_bit_depth_fails_but_a_tight_crop_does_not():
+    mask, image = MASKS[0], (255 * IMAGES[0]).astype(np.uint8)
+    (box,) = ndimage.find_objects(mask.astype(int))
+    masks = {"tight": mask[box], "cut": mask[:, 30:], "deep": mask}
+    images = {"tight": image[box], "cut": image[:, 30:], "deep": image.astype(np.uint16)}
+    failures = cw.average_shapes(masks, images, size=24).failures
+    assert list(failures) == ["cut", "deep"]
+    assert "keep_cut" in failures["cut"] and "16+ bits" in failures["deep"]
+    assert "cut" in cw.average_shapes(masks, images, size=24, keep_cut=True).names
+
+
+def test_a_page_of_each_stack_can_be_chosen(tmp_path):
+    pages = [Image.fromarray(np.full((3, 3), level, np.uint16)) for level in (300, 700)]
+    for name in ("s10", "s2"):
+        pages[0].save(tmp_path / f"{name}.tif", save_all=True, append_images=pages[1:])
+    second = cw.read_folder(tmp_path, page=1)
+    assert list(second) == ["s2", "s10"] and (second["s2"] == 700).all()
+    with pytest.raises(ValueError, match="no page 2"):
+        cw.read_image(tmp_path / "s2.tif", page=2)
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes", "dask"])
@@ -115,7 +151,8 @@ def test_any_executor_gives_the_same_result(kind, plain):
         ((MASKS[0], IMAGES[0]), "label image"),
         (("folder", IMAGES), "read_folder"),
         (([], []), "There were none"),
-        ((MASKS[:1], IMAGES[1:2]), "0: Its mask has shape"),
+        ((MASKS[:1], IMAGES[1:2]), "0: The mask has shape"),
+        ((IMAGES[:1], MASKS[:1]), "looks like a picture"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

@@ -86,8 +86,12 @@ def test_bad_settings_are_refused(setting):
 def test_a_photo_goes_from_the_editor_into_the_reconstructor():
     editor = cw.LandmarkEditor(ORL.images[399])
     widget = editor.reconstructor(FEW)
+    assert "only guessed" in widget.scene().warning
+    with pytest.raises(ValueError, match="No photo has landmarks yet"):
+        cw.EigenfaceReconstructor(editor)
     for point in ORL.landmarks[399]:
         editor.click("photo", point)
+    assert not widget.scene().warning
     assert_allclose(widget.errors[1], widget.models[1].error(ORL[[399]], 30))
     widget.index = 1
     assert FEW.names[1] in repr(widget)

@@ -102,6 +102,9 @@ def test_a_picture_goes_from_one_region_to_another():
     [
         (("photo.png", F), "read_image"),
         ((X, BLOB), "must be a map"),
+        ((F, X), "must be a map"),
+        ((X[:9, :9], F), "misses the 9 x 9 picture"),
+        ((RAMP.T, F), "channels come last"),
         ((X, F, 0), "positive integer"),
         ((X, F, 10**6), "limit"),
         ((X, F, 64, 2), "order must be"),

@@ -43,7 +43,7 @@ def contours(
         )
     if area.max() < 9:
         raise BoundaryError(
-            f"The object has only {area.max()} pixels, too few to trace. Use a finer mask."
+            f"The object's area is {area.max()} px: too few pixels to trace. Use a finer mask."
         )
     gap, gap_area = _components(piece != np.argmax(area), None)
     outside = gap[0, 0]
@@ -123,6 +123,22 @@ def coverage(mask: Array, label: int | None) -> Array:
     return cover
 
 
+def is_label_image(mask: Array) -> bool:
+    """Whether this holds several objects, each filled with its own whole number."""
+    if mask.ndim != 2 or mask.dtype.kind not in "ui" or mask.min() != 0:
+        return False
+    between = (mask > 0) & (mask < mask.max())
+    flat = _plateaus(mask, between).sum() > 0.3 * between.sum()
+    return bool(flat) and not _has_soft_edges(mask, mask / mask.max(), between)
+
+
+def _plateaus(mask: Array, among: Array) -> Array:
+    """Which of these pixels, the border aside, equal their four neighbours."""
+    core = mask[1:-1, 1:-1]
+    flat = among[1:-1, 1:-1] & (core == mask[2:, 1:-1]) & (core == mask[:-2, 1:-1])
+    return flat & (core == mask[1:-1, 2:]) & (core == mask[1:-1, :-2])
+
+
 def _one_channel(colours: Array) -> Array:
     """Brightness, so that several colours read as several values."""
     if (colours == colours[..., :1]).all():
@@ -132,10 +148,7 @@ def _one_channel(colours: Array) -> Array:
 
 def _has_soft_edges(mask: Array, cover: Array, between: Array) -> bool:
     """Tell an anti-aliased or blurred object from labels, which have plateaus, or a photograph."""
-    core = mask[1:-1, 1:-1]
-    flat = between[1:-1, 1:-1] & (core == mask[2:, 1:-1]) & (core == mask[:-2, 1:-1])
-    flat &= (core == mask[1:-1, 2:]) & (core == mask[1:-1, :-2])
-    values = np.unique(mask[between])
+    flat, values = _plateaus(mask, between), np.unique(mask[between])
     if len(values) < 16:
         few_labels = mask.dtype.kind != "f" and float(mask.max()) - float(mask.min()) < 64
         return not (few_labels or flat.any())

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from ..geometry import Boundary
 from ..geometry.points import Array, as_point, show
+from ..geometry.trace import coverage
 from ..maps import DiskMap, disk_map
-from ..maps.domains import Ring
+from ..maps.domains import Frame, Ring
 from ..progress import progress
 from .pose import posed
-from .pyramid import Pyramid, as_picture
+from .pyramid import Pyramid
 from .specimens import Specimen, specimens
 from .tiles import coordinates
 from .warping import unwarp
@@ -30,6 +32,7 @@ class _Pose(NamedTuple):
     center: complex
     angle: float
     frame: tuple[int, ...]
+    depth: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,22 +68,35 @@ class ShapeAverage:
         if name not in self._poses:
             why = self.failures.get(name, f"The names start with {self.names[:5]}.")
             raise ValueError(f"No shape named {name!r} is in the average. {why}")
-        b, center, angle, _ = self._poses[name]
-        return disk_map(b, center).turned(angle)
+        pose = self._poses[name]
+        return disk_map(pose.boundary, pose.center).turned(pose.angle)
 
-    def draw(self, shape: Hashable | Array, values: ArrayLike | None = None) -> Array:
-        """The mean, or other `values` on the disc, drawn into a named shape or into any mask."""
+    def draw(
+        self, shape: Hashable | Array, values: ArrayLike | None = None, *, crop: bool = False
+    ) -> Array:
+        """The mean, or other `values` on the disc, drawn into a named shape or into any mask.
+
+        The result is the size of that shape's picture, or with `crop`, of the shape.
+        """
         if isinstance(shape, np.ndarray):
             f, angle = posed(Boundary.from_mask(shape), None, None, None)
             f, frame = f.turned(angle), shape.shape
         else:
             f, frame = self.map(shape), self._poses[shape].frame
-        return unwarp(self.mean if values is None else values, f, frame)
+        drawn = unwarp(self.mean if values is None else values, f, frame)
+        left, right, top, bottom = np.ceil(np.maximum(f.boundary.bounds, 0)).astype(int)
+        return drawn[top:bottom, left:right] if crop else drawn
 
     def __repr__(self) -> str:
-        lines = [f"ShapeAverage({len(self.names)} shapes, {len(self.failures)} failed)"]
+        lines = [f"ShapeAverage({len(self.names)} used, {len(self.failures)} failed)"]
         lines += [f"  {name}: {why}" for name, why in list(self.failures.items())[:10]]
         return "\n".join(lines + ["  ..."] * (len(self.failures) > 10))
+
+
+def _depth(image: Array) -> str:
+    """Pictures that differ in this are on different scales, or mean different things."""
+    kind = "floats" if image.dtype.kind == "f" else "8 bits" if image.itemsize == 1 else "16+ bits"
+    return f"{kind} in {image.shape[2]} channels" if image.ndim == 3 else kind
 
 
 def _to_disc(
@@ -88,18 +104,20 @@ def _to_disc(
 ) -> tuple[Array, Array, _Pose] | str:
     """One shape's disc picture, the area under each pixel, and its pose. Or why it failed."""
     try:
-        mask, image, corner = specimen.mask, as_picture(specimen.image), specimen.corner
-        if not isinstance(mask, Boundary) and np.shape(mask)[:2] != image.shape[:2]:
-            raise ValueError(f"Its mask has shape {np.shape(mask)}, but its picture {image.shape}.")
-        b = mask if isinstance(mask, Boundary) else Boundary.from_mask(mask, **options)
+        mask, image, corner = specimen.mask, specimen.image, specimen.corner
+        if isinstance(mask, Boundary):
+            b, own = mask, mask.contains(Frame(image.shape[:2]).points)
+        else:
+            b = Boundary.from_mask(mask, **options)
+            own = ndimage.binary_fill_holes(coverage(mask, None) > 0.5)
         marks = [
             None if point is None else as_point(point, "A landmark") - corner
             for point in (specimen.center, specimen.toward)
         ]
-        picture = Pyramid(image.astype(np.result_type(image, np.float32), copy=False))
+        picture = Pyramid(image.astype(np.result_type(image, np.float32), copy=False), valid=own)
         f, angle = posed(b, picture, *marks)
         z, scale = coordinates(f.turned(angle).inverse, f.target, f.target.frame(size))
-        pose = _Pose(b.shifted(corner), f.center + corner, angle, specimen.frame or image.shape)
+        pose = _Pose(b.shifted(corner), f.center + corner, angle, specimen.frame, _depth(image))
         return picture.sample(z, scale, order), scale**2, pose
     except Exception as error:  # one shape must not cost the others
         where = f" (Positions are from {show(specimen.corner)}.)" if specimen.corner else ""
@@ -143,19 +161,22 @@ def average_shapes(
     order: int = 1,
     holes: str | None = None,
     pieces: str | None = None,
+    keep_cut: bool = False,
     executor: Executor | None = None,
     progress_bar: bool = True,
 ) -> ShapeAverage:
     """Map many shapes onto the disc, and average their pictures there.
 
+    Only a shape's own pixels are used: none bleed in from its neighbours or the background.
     By default each shape's area is balanced about the disc's centre, and its long axis is level.
     Its more pointed end goes to the right, or if the ends are alike, its brighter one.
 
     Parameters
     ----------
     masks
-        A label image; or a list, iterator or dict of masks or boundaries. Shapes are named by their
-        label, position or key. One that fails is listed in ``failures`` and costs no other.
+        A label image; or a list, iterator or dict of masks, boundaries or label images. Shapes are
+        named by their label, position or key, or by (key, label). One that fails is listed in
+        ``failures`` and costs no other.
     images
         One picture for all, or one for each, in order or by name.
     size, order
@@ -169,6 +190,8 @@ def average_shapes(
         False drops each disc picture once it is added in, so memory does not grow with them.
     holes, pieces
         As for `Boundary.from_mask`.
+    keep_cut
+        Use a shape that the picture's edge cuts off, which otherwise fails.
     executor
         Any `concurrent.futures` executor. The result is the same as with none.
 
@@ -178,19 +201,20 @@ def average_shapes(
     >>> labels = (np.hypot(x - 30, y - 30) < 20) + 2 * (np.hypot(x - 90, y - 30) < 25)
     >>> average = average_shapes(labels, 10.0 * labels, size=32)
     >>> average
-    ShapeAverage(2 shapes, 0 failed)
+    ShapeAverage(2 used, 0 failed)
     >>> print(average.mean[16, 16].round(3), average.spread[16, 16].round(3))
     15.0 5.0
     """
     Ring().frame(size)
-    jobs, total = specimens(masks, images, centers, toward)
+    jobs, total = specimens(masks, images, centers, toward, keep_cut)
     work = partial(_to_disc, size=size, order=order, options={"holes": holes, "pieces": pieces})
     poses: dict[Hashable, _Pose] = {}
     failures, stack, areas = {}, [], []
     mass = mean = squares = shares = np.zeros(())
     for name, result in progress(_in_order(work, jobs, executor), total, "Shapes", progress_bar):
-        if not isinstance(result, str) and poses and result[0].shape != mean.shape:
-            result = f"Its picture has channels {result[0].shape[2:]}, not {mean.shape[2:]}."
+        first = next(iter(poses.values()), None)
+        if first and not isinstance(result, str) and result[2].depth != first.depth:
+            result = f"Its picture has {result[2].depth}, but the first has {first.depth}."
         if isinstance(result, str):
             failures[name] = result
             continue
@@ -211,8 +235,8 @@ def average_shapes(
             stack.append(disc)
             areas.append(area)
     if not poses:
-        first = [f" {name}: {why}" for name, why in list(failures.items())[:3]]
-        raise ValueError("No shape could be mapped." + ("".join(first) or " There were none."))
+        reasons = [f" {name}: {why}" for name, why in list(failures.items())[:3]]
+        raise ValueError("No shape could be mapped." + ("".join(reasons) or " There were none."))
     mass = np.where(mass > 0, mass, np.nan)
     return ShapeAverage(
         mean + 0 * mass,

@@ -21,6 +21,11 @@ def as_picture(image: ArrayLike) -> Array:
             f"channels), not {picture.dtype} with shape {picture.shape}. "
             "For a file, use read_image."
         )
+    if picture.ndim == 3 and len(picture) <= 4 < min(picture.shape[1:]) // 4:
+        raise ValueError(
+            f"This picture has shape {picture.shape}, but channels come last. "
+            "Use np.moveaxis(picture, 0, -1)."
+        )
     return picture
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..geometry.points import Array
 from ..maps import ConformalMap
-from ..maps.domains import Domain, Frame, Size
+from ..maps.domains import Domain, Frame, Region, Size
 from .pyramid import Pyramid, as_picture
 from .tiles import coordinates
 
@@ -51,10 +51,18 @@ def warp(
     >>> warp(x, disk_map(Boundary.ellipse(30, 30, 50 + 50j)), size=3)[1].round(6)
     array([30., 50., 70.])
     """
-    picture = image if isinstance(image, Pyramid) else Pyramid(image)
     _require_map(f)
+    picture = image if isinstance(image, Pyramid) else Pyramid(image)
+    left, right, top, bottom = f.source.bounds
+    (rows, columns), held = picture.shape[:2], f.source.frame(picture.shape)
+    bounded = isinstance(f.source, Region) and f.source.outer
+    if bounded and (max(left - columns, top - rows) > 0 or min(right, bottom) < -1):
+        raise ValueError(
+            f"The region, at x = {left:.4g} to {right:.4g} and y = {top:.4g} to {bottom:.4g}, "
+            f"misses the {columns} x {rows} picture. Give its outline in the picture's pixels."
+        )
     return _pull(
-        picture, f.source.frame(picture.shape), f.inverse, f.target, f.target.frame(size),
+        picture, held, f.inverse, f.target, f.target.frame(size),
         order, fill, antialias,
     )  # fmt: skip
 
@@ -72,8 +80,8 @@ def unwarp(
 
     `shape` is that of the original picture. The other arguments are those of `warp`.
     """
-    picture = as_picture(warped)
     _require_map(f)
+    picture = as_picture(warped)
     frame = f.target.frame(picture.shape)
     pyramid = Pyramid(picture, valid=f.target.contains(frame.points))
     return _pull(pyramid, frame, f, f.source, f.source.frame(shape), order, fill, antialias)

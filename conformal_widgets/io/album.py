@@ -97,8 +97,10 @@ class Album:
     def faces(self) -> FaceSet:
         """The photos that have landmarks."""
         placed = [entry for entry in self.entries if entry.landmarks is not None]
+        if not placed:
+            raise ValueError("No photo has landmarks yet. Place all four on some, then try again.")
         origin = (self.folder, self.table) if self.folder and self.table else None
-        return load(placed or self.entries, origin)
+        return load(placed, origin)
 
     def _merge(self, table: Path) -> None:
         # Reading afresh keeps what another editor, or a spreadsheet, wrote in the meantime.

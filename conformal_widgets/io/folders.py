@@ -4,17 +4,18 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from ..geometry.points import Array
 from .images import EXTENSIONS, read_image
 
 
 class _Folder(Mapping[str, Array]):
-    def __init__(self, paths: dict[str, Path], palette: bool) -> None:
-        self._paths, self._palette = paths, palette
+    def __init__(self, paths: dict[str, Path], options: dict[str, Any]) -> None:
+        self._paths, self._options = paths, options
 
     def __getitem__(self, name: str) -> Array:
-        return read_image(self._paths[name], palette=self._palette)
+        return read_image(self._paths[name], **self._options)
 
     def __contains__(self, name: object) -> bool:
         return name in self._paths
@@ -29,20 +30,25 @@ class _Folder(Mapping[str, Array]):
         return f"<{len(self)} pictures: {', '.join(list(self)[:3])}{', ...' * (len(self) > 3)}>"
 
 
+def _naturally(path: Path) -> str:
+    """So that cell2 comes before cell10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name.casefold())
+
+
 def read_folder(
-    folder: str | os.PathLike[str], pattern: str = "*", *, palette: bool = True
+    folder: str | os.PathLike[str], pattern: str = "*", **options: Any
 ) -> Mapping[str, Array]:
     """The pictures in a folder, by name. Each is read when it is asked for.
 
     `pattern` is a file name without its extension, in any letter case, and a picture's name is
     the part that its one ``*`` matches. So ``"*_mask"`` and ``"*_gfp"`` give masks and pictures
-    the same names, which is how `average_shapes` pairs them. `palette` is as for `read_image`.
+    the same names, which is how `average_shapes` pairs them. `options` go to `read_image`.
     """
     if pattern.count("*") != 1:
         raise ValueError(f"pattern needs one *, as in '*_mask', not {pattern!r}.")
     paths: dict[str, Path] = {}
     rule = re.compile("(.+)".join(map(re.escape, pattern.split("*"))), re.IGNORECASE)
-    for path in sorted(Path(folder).expanduser().iterdir()):
+    for path in sorted(Path(folder).expanduser().iterdir(), key=_naturally):
         match = rule.fullmatch(path.stem) or rule.fullmatch(path.name)
         if match and path.suffix.lower() in EXTENSIONS and not path.name.startswith("."):
             if match[1] in paths:
@@ -53,4 +59,4 @@ def read_folder(
             paths[match[1]] = path
     if not paths:
         raise ValueError(f"{folder} holds no picture whose name matches {pattern!r}.")
-    return _Folder(paths, palette)
+    return _Folder(paths, options)

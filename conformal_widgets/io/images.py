@@ -20,17 +20,18 @@ EXTENSIONS = frozenset(
 )
 
 
-def read_image(source: Source, *, palette: bool = True) -> np.ndarray:
+def read_image(source: Source, *, palette: bool = True, page: int = 0) -> np.ndarray:
     """Read a picture, the way up that a viewer shows it.
 
     Parameters
     ----------
     source : path or binary file
         A PNG, JPEG, TIFF, BMP, GIF, WebP, JPEG 2000 or Netpbm file of at most 120 megapixels.
-        Of a stack or an animation, the first frame is read.
     palette : bool
         False gives a palette picture's indices, such as the labels of a segmentation, in place
         of its colours.
+    page : int
+        Which frame of a stack or an animation to read, from 0.
 
     Returns
     -------
@@ -51,9 +52,12 @@ def read_image(source: Source, *, palette: bool = True) -> np.ndarray:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(io.BytesIO(data), formats=FORMATS)
+            image.seek(page)
             if image.width * image.height > MAX_MEGAPIXELS * 10**6:
                 raise Image.DecompressionBombError
             return _pixels(image, data, palette)
+    except EOFError:
+        raise ValueError(f"{name} has no page {page}. Pages count from 0.") from None
     except Image.DecompressionBombError:
         raise ValueError(too_large) from None
     except Image.UnidentifiedImageError:
@@ -68,17 +72,17 @@ def read_image(source: Source, *, palette: bool = True) -> np.ndarray:
 
 
 def _pixels(image: Any, data: bytes, palette: bool) -> np.ndarray:
-    layout = _layout(image.tile[0]) if image.tile else ""
+    layout, page = _layout(image.tile[0]) if image.tile else "", image.tell()
     tags = getattr(image, "tag_v2", {})
     if tags.get(_PLANAR) == 2 and image.mode.startswith("RGB") and tags[_BITS][0] > 8:
         raise NotImplementedError("keeps its 16-bit colours in separate planes")
     if layout == "LA;16B":
-        return _decode_as(data, "RGBA").view(">u2").astype(np.uint16)[..., [0, 0, 0, 1]]
+        return _decode_as(data, "RGBA", page).view(">u2").astype(np.uint16)[..., [0, 0, 0, 1]]
     if layout.startswith(("RGB;16", "RGBA;16", "RGBX;16")) and layout[-1] in "BLN":
         # Pillow keeps the high byte of 16-bit colour. The other byte order yields the low one.
         big = layout[-1] == "B" or (layout[-1] == "N" and sys.byteorder == "big")
-        low = _decode_as(data, layout[:-1] + ("L" if big else "B"))
-        return _decode_as(data, layout).astype(np.uint16) << 8 | low
+        low = _decode_as(data, layout[:-1] + ("L" if big else "B"), page)
+        return _decode_as(data, layout, page).astype(np.uint16) << 8 | low
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
         return np.array(image).astype(np.uint16, copy=False)
@@ -96,8 +100,9 @@ def _layout(tile: Any) -> str:
     return str(tile[3][0] if isinstance(tile[3], tuple) and tile[3] else tile[3])
 
 
-def _decode_as(data: bytes, layout: str) -> np.ndarray:
+def _decode_as(data: bytes, layout: str, page: int) -> np.ndarray:
     image: Any = Image.open(io.BytesIO(data), formats=FORMATS)
+    image.seek(page)
     for i, tile in enumerate(image.tile):
         args = (layout, *tile[3][1:]) if isinstance(tile[3], tuple) else layout
         image.tile[i] = tile._replace(args=args) if hasattr(tile, "args") else (*tile[:3], args)

@@ -130,6 +130,11 @@ class LandmarkEditor(SceneWidget):
         )
 
     @property
+    def placed(self) -> bool:
+        """Whether the photo shown has its landmarks yet."""
+        return self._entry.landmarks is not None
+
+    @property
     def faces(self) -> FaceSet:
         """All photos whose landmarks are placed."""
         return self._album.faces()

@@ -272,10 +272,14 @@ class EigenfaceReconstructor(SceneWidget):
             self._controls(most),
             hint="Slide the number of eigenfaces, or drag the marker along the error curve.",
             status=f"This photo is {among} those fitted. Both errors are taken on its oval.",
-            warning=""
-            if most
-            else "One photo has no eigenfaces. Pass it as guest= to use others'.",
+            warning=self._warning(most),
         )
+
+    def _warning(self, most: int) -> str:
+        editor = self.guest
+        if isinstance(editor, LandmarkEditor) and self.show_guest and not editor.placed:
+            return "This photo's landmarks are only guessed. Place them in the editor."
+        return "" if most else "One photo has no eigenfaces. Pass it as guest= to use others'."
 
     @property
     def _photo(self) -> Photo:
@@ -299,8 +303,9 @@ class EigenfaceReconstructor(SceneWidget):
 
     def _controls(self, most: int) -> list[Control]:
         count, several = len(self._faces), (self._faces.labels != self._faces.labels[0]).any()
+        place = "yours" if self._face is self._guest else f"{self.index + 1} of {count}"
         return [
-            Slider("index", "Face", 0, count - 1, text=f"{self.index + 1} of {count}"),
+            Slider("index", "Face", 0, count - 1, text=place),
             Slider("n", "Eigenfaces", 0, most, text=str(min(self.n, most))),
             Choice("order", "Order by", ORDERS),
             *([Toggle("show_guest", "Your photo")] if self._guest else []),
@@ -308,8 +313,8 @@ class EigenfaceReconstructor(SceneWidget):
             Choice("alignment", "Right", panels.TITLES, row=1),
             Choice("view", "View", ["photo", "disc"], row=1),
             Toggle("leave_out", "Leave this person out", enabled=bool(several), row=1),
+            Button("reset", "Reset sliders", enabled=any(self.shifts), row=1),
             *map(self._shift_slider, range(min(_SLIDERS, most))),
-            Button("reset", "Reset", enabled=any(self.shifts), row=2),
         ]
 
     def _shift_slider(self, k: int) -> Slider:
