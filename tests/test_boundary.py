@@ -66,6 +66,14 @@ def test_many_noisy_points_are_fitted_closer_than_their_noise(count):
     assert off_star(b(T)) < (0.025 if count == 400 else 0.01) < np.abs(noise).max()
 
 
+def test_a_contour_that_keeps_only_the_ends_of_its_runs_stays_straight_along_them():
+    arc = np.round(60 * np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 2000)))
+    chain = np.r_[arc[np.diff(arc, prepend=0) != 0], -200 + 60j, -200 - 60j]
+    for points in (chain, chain + 0.01 * np.random.default_rng(0).normal(size=len(chain))):
+        b = cw.Boundary.from_points(points)
+        assert b.bounds == pytest.approx((-200, 60, -60, 60), abs=1.5)
+
+
 def test_many_exact_points_are_not_smoothed():
     assert off_star(cw.Boundary.from_points(star(T))(T)) < 1e-5
 

@@ -91,7 +91,7 @@ class Boundary:
         smoothing
             The root-mean-square miss to allow, in the points' units. 0 passes through every
             point. By default up to 50 points are passed through, and more are fitted by least
-            squares down to their own noise.
+            squares down to their own noise. Long gaps among many points are taken as straight.
         corners
             Indices of points at which the curve turns sharply.
         """
@@ -105,6 +105,9 @@ class Boundary:
         if len(sharp) == len(z):
             return cls.polygon(z)
         require_area(z)
+        if smoothing != 0:
+            z, moved = fit.bridged(z)
+            sharp = moved[sharp]
         origin = middle(z)
         rough = fit.roughness(z - origin, smoothing)
         curve, t = fit.fit(z - origin, sharp, rough)

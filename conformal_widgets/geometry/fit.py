@@ -13,7 +13,7 @@ from scipy.interpolate import BSpline, PPoly, make_interp_spline
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import KDTree
 
-from .points import Array, as_points, distinct, extent, xy
+from .points import MAX_POINTS, Array, as_points, distinct, extent, spans, xy
 
 DEGREE = 5
 CLICKS = 50  # up to this many points are taken as exact
@@ -44,6 +44,28 @@ def fit(z: Array, corners: Array, rough: Rough | None) -> tuple[PPoly, Array]:
     c = np.hstack(terms) * unit ** np.arange(DEGREE, -1, -1)[:, None]
     starts = np.array([part[-1] for part in breaks[:-1]]) / unit
     return PPoly(c, t, extrapolate="periodic"), starts[: len(corners)]
+
+
+def bridged(z: Array) -> tuple[Array, Array]:
+    """The points with straight runs filled in, and where each of the given ones went.
+
+    OpenCV keeps only the ends of a contour's straight runs of pixels, and simplified outlines have
+    long gaps too. Left empty, a gap would let the least-squares spline wander.
+    """
+    step = np.roll(z, -1) - z
+    across, down = np.abs(step.real), np.abs(step.imag)
+    length = np.maximum(across, down)
+    runs = (step == np.round(step)) & (across * down * (across - down) == 0)
+    if runs.all() and (len(z) > CLICKS or length.min() == 1 < length.max() / 8):
+        count = length.astype(int)
+    else:
+        usual = np.median(length)
+        count = np.where((length > 20 * usual) & (len(z) > CLICKS), length / usual / 4, 1).astype(
+            int
+        )
+    count = np.maximum(count // (1 + count.sum() // MAX_POINTS), 1)
+    k, part = spans(0 * count, count)
+    return z[k] + step[k] / count[k] * part, np.cumsum(count) - count
 
 
 def roughness(z: Array, smoothing: float | None) -> Rough | None:
