@@ -65,7 +65,8 @@ def bridged(z: Array) -> tuple[Array, Array]:
         )
     count = np.maximum(count // (1 + count.sum() // MAX_POINTS), 1)
     k, part = spans(0 * count, count)
-    return z[k] + step[k] / count[k] * part, np.cumsum(count) - count
+    unit = step.real / count + 1j * (step.imag / count)  # exactly a pixel, along a run
+    return z[k] + unit[k] * part, np.cumsum(count) - count
 
 
 def roughness(z: Array, smoothing: float | None) -> Rough | None:
