@@ -208,7 +208,8 @@ def test_published_ring():
 )
 def test_rings_agree_with_szego(outer, inner):
     curves = Polygon(outer), Polygon(inner)
-    assert distance(*(cw.annulus_map(*curves, method=m) for m in (SC, "szego"))) < 1e-8
+    reference = cw.annulus_map(*curves, tol=1e-9)
+    assert distance(cw.annulus_map(*curves, method=SC), reference) < 1e-8
 
 
 def test_no_method_consults_the_szego_solver(monkeypatch):

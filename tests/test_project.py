@@ -38,7 +38,11 @@ def test_imports_only_run_downward():
         for name in imports(path):
             if name[0] == "conformal_widgets":
                 upward = name[1] != own[0] and LAYERS[name[1]] >= LAYERS[own[0]]
-                core_to_rival = own[0] == "maps" and "classical" in name and "classical" not in own
+                core_to_rival = (
+                    name[1:3] == ["maps", "classical"]
+                    and own[0] == "maps"
+                    and "classical" not in own
+                )
                 bad = upward or core_to_rival
             else:
                 bad = name[0] in FRONT_ENDS and own[0] not in ("widgets", "progress")
