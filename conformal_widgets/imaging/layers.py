@@ -130,6 +130,8 @@ def phase_portrait(w: Array) -> Array:
     >>> phase_portrait(np.array([1.01 + 0.01j])).round(1)
     array([[0.7, 0.3, 0.3]], dtype=float32)
     """
+    if callable(w):
+        raise ValueError("phase_portrait colours values, not a map. Pass f(z) for an array z.")
     w = np.asarray(w, np.complex64)
     with np.errstate(all="ignore"):
         turn, rise = np.angle(w), np.log(np.abs(w))

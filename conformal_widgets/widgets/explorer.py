@@ -23,7 +23,7 @@ from .viewport import padded
 TARGETS = {"disk": "disc", "strip": "strip", "rectangle": "rectangle"}
 TARGETS |= {"exterior": "exterior", "annulus": "ring"}
 _MARKS = {"strip": ("ends", 2), "rectangle": ("corners", 4)}
-_FIGURES = ("crowding", "modulus", "capacity", "inner_radius")
+_FIGURES = ("crowding", "length", "modulus", "capacity", "inner_radius")
 
 
 class MapExplorer(MappedWidget):
@@ -64,7 +64,7 @@ class MapExplorer(MappedWidget):
     True
     """
 
-    target = traitlets.Enum(list(TARGETS), "disk")
+    target = traitlets.Enum([*TARGETS, "disc", "ring"], "disk")
     layer = traitlets.Enum(list(overlays.LAYERS), "picture")
     grid = traitlets.Enum(["auto", "polar", "cartesian", "none"], "auto")
     density = traitlets.Int(8, min=2, max=40)
@@ -83,7 +83,7 @@ class MapExplorer(MappedWidget):
     @traitlets.validate("target")
     def _accept_target(self, proposal: Any) -> str:
         self._last_map = None
-        return proposal.value
+        return {"disc": "disk", "ring": "annulus"}.get(proposal.value, proposal.value)
 
     # The map
 
@@ -304,7 +304,7 @@ class MapExplorer(MappedWidget):
             bounds = padded(f.target.bounds, 0.025)
             if not self.draft:
                 shape = (bounds[1] - bounds[0]) / (bounds[3] - bounds[2])
-                self._aspect = 5 if shape > 5 else 1.6 if self.target == "strip" else 1
+                self._aspect = 2.2 if shape > 5 else 1.6 if self.target == "strip" else 1
             near, far = self._layers(f)
             (here, there), pointed = self._probe(f, bounds)
             near, far = near + here, far + self._target_marks(f) + there
@@ -328,7 +328,6 @@ class MapExplorer(MappedWidget):
             caption=overlays.LAYERS[self.layer],
             y_down=self.y_down,
             aspect=self._aspect,
-            row=int(self._aspect > 4),
             gestures=("hover",),
         )
         hint = "Drag a handle, click to add one, or sketch a loop. Hover to see where a point goes."

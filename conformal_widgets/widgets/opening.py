@@ -13,6 +13,7 @@ from ..io import images
 from ..io.drawing import Drawing, read_drawing
 from ..io.outlines import SeveralOutlines, read_boundary
 from ..io.source import source_name
+from ..maps import ConformalMap
 from .backdrop import is_file
 
 _MAX_CHOICES = 500
@@ -41,6 +42,8 @@ def extension(source: Any) -> str:
 
 def open_outline(source: Any, **options: Any) -> Opened:
     """Open an outline, with its hole if it has just one. `options` are `read_boundary`'s."""
+    if isinstance(source, ConformalMap):
+        raise ValueError("A widget makes its own map. Give it the outline, such as f.boundary.")
     if isinstance(source, Boundary):
         return Opened(_drawing(source))
     if is_file(source) and extension(source) in images.EXTENSIONS:

@@ -431,9 +431,11 @@ class Panel {
     if (!this.view || !event.isPrimary) return;
     const start = this.pixel(event);
     const gap = (place) => Math.hypot(place[0] - start[0], place[1] - start[1]);
-    // Handles may overlap, so take the nearest and not the topmost.
+    // Handles may overlap, so take the nearest, and of equals the topmost.
     const [element] = event.target.closest(".cw-handle")
-      ? [...this.handles.values()].sort((a, b) => gap(a.place) - gap(b.place))
+      ? [...this.box.querySelectorAll(".cw-handle")]
+          .reverse()
+          .sort((a, b) => Math.round(gap(a.place) - gap(b.place)))
       : [];
     const handle = element?.dataset.id;
     if (element && event.button === 2) this.tell({ type: "delete", handle });
