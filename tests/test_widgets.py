@@ -207,6 +207,25 @@ def test_a_mask_with_a_hole_opens_as_a_ring():
     assert explorer.map.inner_radius == pytest.approx(0.4, abs=0.005)
 
 
+def test_a_hole_cut_by_the_menu_leaves_with_the_ring_unless_it_was_reshaped():
+    explorer = cw.MapExplorer(resolution=64)
+    choose = next(c for c in explorer.scene().controls if c.name == "target").action
+    choose("annulus")
+    choose("disk")
+    assert explorer.hole is None
+    choose("annulus")
+    explorer.move(("hole", 0), explorer.hole(0) + 3)
+    choose("disk")
+    assert explorer.hole is not None
+
+
+def test_a_plain_figure_has_no_handles_or_readout():
+    explorer = cw.MapExplorer(resolution=64, target="disc")
+    full, plain = explorer.figure(), explorer.figure(plain=True)
+    assert len(plain.axes[0].lines) < len(full.axes[0].lines)
+    assert [any("error" in t.get_text() for t in f.texts) for f in (full, plain)] == [True, False]
+
+
 def test_only_a_crowded_region_is_shaded():
     for b, shaded in (cw.Boundary.ellipse(1.2e-3, 1e-3), False), (cw.Boundary.ellipse(5, 1), True):
         assert bool(layers(cw.MapExplorer(b), 0, Picture)) == shaded

@@ -102,17 +102,20 @@ class Polyline:
     def locate(self, z: Array) -> Array:
         """The parameter of the point of the curve nearest to each point."""
         a, b = self.z[:-1], self.z[1:]
-        i = KDTree(xy((a + b) / 2)).query(xy(z), min(24, len(a)))[1]
+        i = KDTree(xy((a + b) / 2)).query(xy(z), min(24 if len(z) < 20 else 8, len(a)))[1]
         p = z[:, None]
-        i = np.take_along_axis(i, np.argsort(_distance(p, a[i], b[i]))[:, :3], axis=1)
+        i = np.take_along_axis(i, np.argsort(_distance(p, a[i], b[i]))[:, :2], axis=1)
         first, last = self.t[i], self.t[i + 1]
         t = first + (last - first) * np.clip(((p - a[i]) / (b - a)[i]).real, 0, 1)
-        for _ in range(6):  # Newton's method, on each of the three nearest arcs
+        for _ in range(6):  # Newton's method, on each of the two nearest arcs
             within = np.minimum(t, last - (last - first) * 1e-9)
             miss, speed = (self.curve(t) - p).conj(), self.curve(within, 1)
             rate = np.maximum((miss * self.curve(within, 2)).real, -0.5 * np.abs(speed) ** 2)
             rate += np.abs(speed) ** 2
-            t = np.clip(t - (miss * speed).real / np.where(rate > 0, rate, np.inf), first, last)
+            step = (miss * speed).real / np.where(rate > 0, rate, np.inf)
+            t, before = np.clip(t - step, first, last), t
+            if (np.abs(t - before) < 1e-7 * (last - first)).all():
+                break
         return t[range(len(z)), np.abs(self.curve(t) - p).argmin(axis=1)] % (2 * np.pi)
 
 

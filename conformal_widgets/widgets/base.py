@@ -320,11 +320,12 @@ class SceneWidget(anywidget.AnyWidget):
             stream = self._stream
             return list(stream.frame(stream.layers)) if "hint" in stream.layout else None
 
-    def figure(self) -> Figure:
+    def figure(self, *, plain: bool = False) -> Figure:
         """A matplotlib figure of what the widget shows, to ``savefig`` as PNG, SVG or PDF.
 
         Under ``%matplotlib widget`` it is live: it follows the widget, and its handles drag.
-        It is never a pyplot figure, so there is nothing to close.
+        It is never a pyplot figure, so there is nothing to close. `plain` gives a still one for
+        print, without the handles and the readout.
         """
         from .figure import figure_of
 
@@ -332,7 +333,7 @@ class SceneWidget(anywidget.AnyWidget):
             self.scene()  # which may start background work
         self.wait()
         with _LOCK:
-            return figure_of(self)
+            return figure_of(self, plain)
 
     # Fitting into ipywidgets
 

@@ -75,6 +75,7 @@ class MapExplorer(MappedWidget):
         self._pointer: tuple[str, complex] | None = None
         self._sliding = False
         self._aspect = 1.0
+        self._spare_hole: Boundary | None = None  # cut only to have a ring to show
         super().__init__(boundary, image, **traits)
         self._shape = self._sheet.shapes
         if self.hole and "target" not in traits:
@@ -207,6 +208,9 @@ class MapExplorer(MappedWidget):
         self.target, self.grid = target, "none" if self.grid == "none" else "auto"
         if target == "annulus" and self.hole is None:
             self.add_hole()
+            self._spare_hole = self.hole
+        elif target != "annulus" and self.hole is not None and self.hole is self._spare_hole:
+            self.hole = None
 
     @property
     def _reshaping(self) -> bool:

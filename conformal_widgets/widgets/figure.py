@@ -7,6 +7,7 @@ import io
 import sys
 import textwrap
 from collections import deque
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -340,8 +341,10 @@ def _still(scene: Scene, dpi: float = 100) -> SceneFigure:
     return figure
 
 
-def figure_of(widget: SceneWidget) -> Figure:
+def figure_of(widget: SceneWidget, plain: bool) -> Figure:
     """A new still figure of a widget, or its one live figure if the backend is ipympl."""
+    if plain:
+        return _still(Scene([replace(panel, handles=()) for panel in widget.scene().panels]))
     backend = matplotlib.get_backend().lower() if "ipympl" in sys.modules else ""
     if backend != "widget" and "ipympl" not in backend:
         return _still(widget.scene())
