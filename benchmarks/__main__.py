@@ -4,6 +4,9 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
+from threadpoolctl import threadpool_limits
+
 known = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
 
 if __name__ == "__main__":
@@ -14,4 +17,8 @@ if __name__ == "__main__":
         parser.error(f"no benchmark {', '.join(unknown)}; there are {', '.join(known)}")
     for name in names:
         print(f"## {name}\n", flush=True)
-        import_module(f"benchmarks.bench_{name}").run()
+        module = import_module(f"benchmarks.bench_{name}")
+        # NumPy's and SciPy's thread pools fight each other, which would slow the peers unfairly.
+        # Kernels and other new processes keep the defaults that users have.
+        with threadpool_limits(1):
+            module.run()

@@ -10,12 +10,14 @@ import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anywidget
 import numpy as np
 import traitlets
+from threadpoolctl import ThreadpoolController
 
 from .scene import Download, Scene
 from .stream import Stream
@@ -32,6 +34,8 @@ _LOCK = threading.RLock()
 _batches: list[dict[SceneWidget, None]] = []
 _displayed: list[weakref.ref[SceneWidget]] = []
 _AWAITED = 8  # so many widgets keep their pictures while no browser has answered them
+# A frame's products are too small to share out, and idle BLAS threads spin on the browser's core.
+_pools = cache(ThreadpoolController)
 
 
 @contextmanager
@@ -240,7 +244,7 @@ class SceneWidget(anywidget.AnyWidget):
         with _LOCK:
             self._answering = True  # the frame goes with the answer: each message costs a browser
             try:
-                with batch(), self._guard():
+                with _pools().limit(limits=1, user_api="blas"), batch(), self._guard():
                     download = self._dispatch(event, buffers)
             finally:
                 self._answering = False
