@@ -12,6 +12,7 @@ from .domains import Domain
 from .grid import Grid, lines
 
 NAN = complex(np.nan, np.nan)
+_DRAFT = 3e-4  # a map this rough is for a quick picture, where only speed counts
 _BLOCK = 1 << 19  # points at once, to bound the memory
 
 
@@ -69,6 +70,8 @@ class ConformalMap(ABC):
 
     def _into_source(self, z: Array, w: Array) -> Array:
         """Keep the preimages of points at the target's edge from straying out of the source."""
+        if self.error > _DRAFT:
+            return z
         if (k := np.flatnonzero(self.target.clearance(w) < min(1e3 * self.error, 1e-3))).size:
             z[k] = self.source.clamp(z[k])
         return z

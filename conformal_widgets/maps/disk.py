@@ -20,7 +20,7 @@ from .refine import refine
 from .resolve import resolve
 from .table import EPS, Misses, Table, TableMap
 
-_MANY = 1000  # points that repay the search for a short formula
+_MANY = 4000  # points that repay the search for a short formula
 CROWDED = 1e11  # past this, double precision starts to lose parts of the region
 
 
