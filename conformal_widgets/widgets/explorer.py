@@ -366,5 +366,5 @@ def _readout(f: ConformalMap) -> str:
     parts = [f"error {f.error:.0e}"]
     for name in _FIGURES:
         if (value := getattr(f, name, None)) is not None:
-            parts.append(f"{name.replace('_', ' ')} {value:.{3 if name == 'crowding' else 6}g}")
+            parts.append(f"{name.replace('_', ' ')} {value:.{3 if name in _FIGURES[:2] else 6}g}")
     return " · ".join(parts)
