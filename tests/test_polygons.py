@@ -65,6 +65,13 @@ def test_the_toolbox_polygon():
         assert cross_ratio(f(z), *f(vertices[3:])) == pytest.approx(expected, rel=1e-7)
 
 
+@pytest.mark.parametrize("gap", [1e-4, 1e-7, 1e-10])
+def test_a_vertex_that_is_all_but_repeated(gap):
+    b = cw.Boundary.polygon([1 + 1j, -1 + gap + 1j, -1 + (1 - gap) * 1j, -1 - 1j, 1 - 1j])
+    radius = cw.disk_map(b, 0, tol=1e-9).conformal_radius
+    assert radius == pytest.approx(1.0787052023767587, abs=1e-10)
+
+
 def test_a_polygon_in_pixels_is_the_same_polygon():
     f = cw.disk_map(
         cw.Boundary.polygon(900 + 700j + 160 * np.array(L_SHAPE)), 820 + 620j, tol=1e-10

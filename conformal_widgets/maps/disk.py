@@ -52,7 +52,7 @@ class DiskMap(TableMap):
         slope = np.vdot(pull.conj(), table.dw / table.dz) / pull.sum()
         skew = max(abs(at_center), abs(np.angle(slope)))
         # The outline's own coordinates are rounded, which shows when it is far from the origin.
-        rounding = EPS * abs(b.origin) / b.size / 4
+        rounding = EPS * abs(b.origin) / b.size / 16
         error = max(misses.error(goal, misses.plain([b], table.origin)), skew, rounding)
         return cls(Region(b), Ring(), error, table, misses, center, 1 / abs(slope), method)
 

@@ -233,16 +233,20 @@ def _coarse(b: Boundary, corners: Array) -> Array:
     span = np.diff(corners, append=corners[0] + _TURN)
     reach = np.minimum(np.minimum(span, np.roll(span, 1)) / 2, 0.4)
     # Grade the distance, not the parameter, as u**5: a formula may slow down or speed up here.
-    near, far = (np.abs(b.curve(corners + s * 1e-3 * reach) - b.curve(corners)) for s in (1, 2))
+    near, far = (
+        np.abs(b.curve(corners + s * (1e-3 * reach).clip(1e-13)) - b.curve(corners)) for s in (1, 2)
+    )
     power = np.clip(np.round(5 / np.log2(far / near)), 2, 10).astype(int)
     panels = []
     for k, t in enumerate(corners):
         n = (k + 1) % len(corners)
-        last = 0.8 * reach[n]  # unequal, so that nodes do not face each other across a thin wedge
-        rest = span[k] - reach[k] - last
-        lead = reach[k] + (rest if rest < 0.5 * reach[k] else 0)
+        least = min(span[k] / 40, 0.02)  # beside a very short side, grading must start further out
+        first = max(reach[k], least)
+        last = 0.8 * max(reach[n], least)  # so that nodes do not face each other across a wedge
+        rest = span[k] - first - last
+        lead = first + (rest if rest < 0.5 * first else 0)
         panels.append((0, t, power[k], 0, lead ** (1 / power[k])))
-        if rest >= 0.5 * reach[k]:
+        if rest >= 0.5 * first:
             cuts = np.linspace(lead, lead + rest, 2 + int(rest))
             panels += [(0, t, 1, *ends) for ends in zip(cuts, cuts[1:], strict=False)]
         panels.append((0, corners[n], power[n], -(last ** (1 / power[n])), 0))

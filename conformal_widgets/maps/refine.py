@@ -103,6 +103,8 @@ def _beside_worst_misses(mesh: Mesh, f: TableMap, goal: float) -> Array:
 
 
 def _why_stalled(f: TableMap) -> str:
+    if f.error < EPS * abs(f.table.origin) / f.table.size:
+        return "double precision can hold no more so far from 0: move the outline nearer"
     if f.misses.forward.max() < 1e-11:
         return "double precision can hold no more"
     where = show(f.table.origin + f.misses.where[f.misses.forward.argmax()])
