@@ -11,6 +11,14 @@ const HALO = "rgba(0, 0, 0, 0.45)";
 const EDITS = { Delete: "delete", Backspace: "delete", Enter: "toggle", "+": "split" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+const FINGERS = matchMedia("(hover: none)");
+const forFingers = (hint) =>
+  hint
+    .replace("right-click", "hold")
+    .replaceAll("Click", "Tap")
+    .replaceAll("click", "tap")
+    .replace(/ Hover[^.]*\./, "");
+
 function make(tag, className, parent, properties = {}) {
   const element = Object.assign(document.createElement(tag), { className }, properties);
   parent?.append(element);
@@ -667,7 +675,7 @@ class View {
     arrange(this.panelsBox, this.panels, panels, ({ key }) => key, newPanel);
     for (const spec of controls) this.controls.get(controlKey(spec)).update(spec);
     for (const spec of panels) this.panels.get(spec.key).update(spec, this.theme);
-    write(this.hintBox, hint);
+    write(this.hintBox, FINGERS.matches ? forFingers(hint) : hint);
     write(this.statusBox, status);
     write(this.problemBox, this.refusal || problem);
     const [fraction, text] = this.uploading ?? progress ?? (link.late ? WAITING : []);
