@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 from scipy.interpolate import PPoly
 
-from .points import Array, BoundaryError, extent, middle, require_area
+from .points import EPS, TURN, Array, BoundaryError, extent, middle, require_area
 
 Formula = Callable[[Array], Array]
 
@@ -20,17 +20,15 @@ _TO_POWERS = np.column_stack(
         for k in range(_DEGREE + 1)
     ]
 )
-_EPS = np.finfo(float).eps
-_TURN = 2 * np.pi
 
 
 def from_formula(z: Formula, dz: Formula | None = None) -> tuple[PPoly, complex, Array]:
     """The pieces of ``z(t) - origin``, that origin, and the parameters of the corners."""
-    probe = np.linspace(0, _TURN, 97)
+    probe = np.linspace(0, TURN, 97)
     sample = _call(z, probe)
     require_area(sample)
     origin, size = middle(sample), extent(sample)
-    noise = _EPS * (size + abs(origin))
+    noise = EPS * (size + abs(origin))
     if abs(sample[-1] - sample[0]) > 1e-7 * size + 10 * noise:
         raise BoundaryError(
             f"The curve is not closed: z(2*pi) is {abs(sample[-1] - sample[0]):.3g} from z(0). "
@@ -39,9 +37,9 @@ def from_formula(z: Formula, dz: Formula | None = None) -> tuple[PPoly, complex,
         )
 
     def local(t: Array) -> Array:
-        return _call(z, t % _TURN) - origin
+        return _call(z, t % TURN) - origin
 
-    start = np.linspace(0, _TURN, 17)
+    start = np.linspace(0, TURN, 17)
     curve = pieces(local, start, noise)
     singular = np.union1d(_kinks(curve, local, size), _stops(curve, size))
     if singular.size:
@@ -92,7 +90,7 @@ def pieces(z: Formula, breaks: Array, noise: float | Formula) -> PPoly:
         c[0] += values[0]
         tail = np.abs(c[-3:]).max(axis=0)
         floor = noise(values) if callable(noise) else noise
-        floor = floor + _EPS * _TURN * np.abs(c[1]) / width  # t is rounded too
+        floor = floor + EPS * TURN * np.abs(c[1]) / width  # t is rounded too
         stalled = (tail < 300 * floor) & (tail > np.abs(c[-8:-3]).max(axis=0) / 4)
         done = (tail < 2 * floor) | (stalled & (tail > before / 1.5))
         crumb = width < 1e-13
@@ -105,7 +103,7 @@ def pieces(z: Formula, breaks: Array, noise: float | Formula) -> PPoly:
         left, width = np.r_[left[~done], left[~done] + half], np.r_[half, half]
         before = np.tile(tail[~done], 2)
     order = np.argsort(np.concatenate(starts))
-    x = np.r_[np.concatenate(starts)[order], _TURN]
+    x = np.r_[np.concatenate(starts)[order], TURN]
     powers = _TO_POWERS @ np.hstack(series)[:, order]
     powers /= np.diff(x) ** np.arange(_DEGREE + 1)[:, None]
     return PPoly(powers[::-1], x, extrapolate="periodic")
@@ -140,13 +138,13 @@ def _stops(curve: PPoly, size: float) -> Array:
         t = t - step
         if np.abs(step).max() < 1e-12:
             break
-    return t[np.abs(curve(t, 1)) < 1e-9 * size] % _TURN
+    return t[np.abs(curve(t, 1)) < 1e-9 * size] % TURN
 
 
 def _snap(t: Array, breaks: Array) -> Array:
     """One parameter for each cluster, moved onto a break that it all but hits."""
     nearest = breaks[np.abs(t[:, None] - breaks).argmin(axis=1)]
-    t = np.unique(np.where(np.abs(t - nearest) < 1e-6, nearest, t) % _TURN)
+    t = np.unique(np.where(np.abs(t - nearest) < 1e-6, nearest, t) % TURN)
     return t[np.diff(t, prepend=-1) > 1e-5]
 
 

@@ -4,9 +4,7 @@ import numpy as np
 
 from .boundary import Boundary
 from .formula import Formula, pieces
-from .points import Array
-
-_TURN = 2 * np.pi
+from .points import TURN, Array
 
 
 def opened(b: Boundary, edge: float, square: Formula, inside: complex, then: Formula) -> Boundary:
@@ -18,7 +16,7 @@ def opened(b: Boundary, edge: float, square: Formula, inside: complex, then: For
     moving = abs(b.curve(edge + 1e-5) - b.curve(edge)) > 1e-7 * b.size
 
     def new(t: Array) -> Array:
-        t = (t - edge) % _TURN
+        t = (t - edge) % TURN
         return 2 * np.arccos(1 - t / np.pi) if moving else t
 
     def root(tau: Array) -> Array:
@@ -28,7 +26,7 @@ def opened(b: Boundary, edge: float, square: Formula, inside: complex, then: For
     def clear_of_edge(tau: Array) -> Array:
         return tau[(np.diff(tau, prepend=-1) > 1e-9) & (np.abs(tau - np.pi) < np.pi - 1e-3)]
 
-    guide = clear_of_edge(np.union1d(new(b.parameters), np.linspace(0, _TURN, 1000)))
+    guide = clear_of_edge(np.union1d(new(b.parameters), np.linspace(0, TURN, 1000)))
     phase = np.unwrap(np.angle(root(guide) ** 2)) / 2
     winding = np.unwrap(np.angle(np.r_[0, np.abs(root(guide)) * np.exp(1j * phase), 0] - inside))
     phase += np.pi * (abs(winding[-1] - winding[0]) < np.pi)
@@ -41,5 +39,5 @@ def opened(b: Boundary, edge: float, square: Formula, inside: complex, then: For
         return 1e-13 / np.abs(values - then(np.zeros(1))).max(axis=0)
 
     breaks = clear_of_edge(np.union1d(new(b.curve.x[:-1]), np.arange(1, 8) * 0.7853))
-    curve = pieces(image, np.r_[0, breaks, _TURN], noise)
+    curve = pieces(image, np.r_[0, breaks, TURN], noise)
     return Boundary(curve, 0j, np.sort(new(b.corners)), b.kind, blur=1e-7)

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 MAX_POINTS = 1_000_000
+EPS = float(np.finfo(float).eps)
+TURN = 2 * np.pi
 
 
 class BoundaryError(ValueError):

@@ -8,14 +8,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ..geometry import Boundary
-from ..geometry.points import Array
+from ..geometry.points import EPS, Array
 from .accuracy import aim
 from .kernel import cauchy_matrix
 from .mesh import Mesh
 from .orthomin import orthomin
 from .refine import T, refine
 from .resolve import resolve
-from .table import CAP, EPS, Misses, Table
+from .table import CAP, Misses, Table
 
 
 def _reach(*boundaries: Boundary) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from ..geometry import Boundary
-from ..geometry.points import Array, show, xy
+from ..geometry.points import EPS, Array, show, xy
 from . import series
 from .accuracy import aim
 from .base import NAN
@@ -18,7 +18,7 @@ from .domains import Region, Ring
 from .mesh import Mesh
 from .refine import refine
 from .resolve import resolve
-from .table import EPS, Misses, Table, TableMap
+from .table import Misses, Table, TableMap
 
 _MANY = 4000  # points that repay the search for a short formula
 CROWDED = 1e11  # past this, double precision starts to lose parts of the region
@@ -57,13 +57,10 @@ class DiskMap(TableMap):
         return cls(Region(b), Ring(), error, table, misses, center, 1 / abs(slope), method)
 
     @cached_property
-    def _plain(self) -> Array:
-        return self.boundary.clear_of_corners(self.table.z + self.table.origin)
-
-    @cached_property
     def crowding(self) -> float:
         """The largest |f'| on the boundary over the smallest, corners aside."""
-        stretch = np.abs(self.table.dw / self.table.dz)[self._plain]
+        t = self.table
+        stretch = np.abs(t.dw / t.dz)[self.boundary.clear_of_corners(t.z + t.origin)]
         return float(stretch.max() / max(stretch.min(), 1e-300))
 
     @property

@@ -14,14 +14,13 @@ from ..geometry import Boundary
 from ..geometry.formula import pieces
 from ..geometry.medial import MedialAxis
 from ..geometry.opening import opened
-from ..geometry.points import Array
+from ..geometry.points import EPS, Array
 from .accuracy import aim, best_effort, conclude
 from .base import NAN, ConformalMap, where
 from .cauchy import cauchy
 from .disk import DiskMap
 from .domains import Region, Ring
 from .riemann import disk_map
-from .table import EPS
 
 _SHARP = 1.0  # radians
 

@@ -12,7 +12,7 @@ from numpy.polynomial import legendre
 from numpy.typing import ArrayLike
 
 from ..geometry import Boundary
-from ..geometry.points import Array
+from ..geometry.points import TURN, Array
 
 ORDER = 16
 MAX_NODES = 131_072
@@ -25,7 +25,6 @@ _AT_EDGES = _TO_SERIES @ legendre.legvander([-1, 1], ORDER - 1).T
 _BETWEEN = np.array([-0.81, 0.0, 0.81, 0.999])
 _AT_BETWEEN = _TO_SERIES @ legendre.legvander(_BETWEEN, ORDER - 1).T
 _RULE = (legendre.leggauss(5)[0][:, None] + 1) / 2, legendre.leggauss(5)[1] / 2
-_TURN = 2 * np.pi
 
 # A panel is t = anchor + sign(u) |u|**power on one curve, for u from start to stop.
 _PANEL = np.dtype(
@@ -92,7 +91,7 @@ class Mesh:
             own = (self.panels["curve"] == k) & (self.panels["power"] > 1)
             own &= np.isin(self.panels["anchor"], b.corners)
             inside = b.angles[np.searchsorted(b.corners, self.panels["anchor"][own])]
-            angles[own] = _TURN - inside if k else inside
+            angles[own] = TURN - inside if k else inside
         return angles
 
     @property
@@ -138,7 +137,7 @@ class Mesh:
 
     @property
     def t(self) -> Array:
-        return (np.repeat(self.panels["anchor"], ORDER) + self.step) % _TURN
+        return (np.repeat(self.panels["anchor"], ORDER) + self.step) % TURN
 
     step = property(lambda self: self._nodes[0])
     base = property(lambda self: self._nodes[1])
@@ -198,7 +197,7 @@ class Mesh:
         cut = (p["start"] + p["stop"]) / 2
         for k, b in enumerate(self.curves):
             anchor, power = p["anchor"], p["power"]
-            t = (anchor + np.sign(cut) * np.abs(cut) ** power) % _TURN
+            t = (anchor + np.sign(cut) * np.abs(cut) ** power) % TURN
             i = np.searchsorted(b.curve.x, t).clip(1)
             below, above = b.curve.x[i - 1] - t, b.curve.x[i] - t
             step = np.sign(cut) * np.abs(cut) ** power + np.where(-below < above, below, above)
@@ -227,10 +226,10 @@ def _clear(step: Array) -> Array:
 def _coarse(b: Boundary, corners: Array) -> Array:
     """Panels in order of t: a graded one each side of each corner, and plain ones between."""
     if not corners.size:
-        cuts = b.curve.x[np.abs(b.curve.x[:, None] - np.linspace(0, _TURN, 9)).argmin(axis=0)]
+        cuts = b.curve.x[np.abs(b.curve.x[:, None] - np.linspace(0, TURN, 9)).argmin(axis=0)]
         cuts = np.unique(cuts)
         return np.array([(0, 0, 1, *ends) for ends in zip(cuts, cuts[1:], strict=False)], _PANEL)
-    span = np.diff(corners, append=corners[0] + _TURN)
+    span = np.diff(corners, append=corners[0] + TURN)
     reach = np.minimum(np.minimum(span, np.roll(span, 1)) / 2, 0.4)
     # Grade the distance, not the parameter, as u**5: a formula may slow down or speed up here.
     near, far = (

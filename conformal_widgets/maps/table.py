@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import Boundary
-from ..geometry.points import Array, extent
+from ..geometry.points import EPS, Array, extent
 from .base import NAN, ConformalMap, where
 from .cauchy import EDGE, cauchy
 from .domains import Domain, Region
 
-EPS = float(np.finfo(float).eps)
 # The inverse is held to the tolerance wherever it magnifies no more than this. Into a convex
 # corner it magnifies without bound, whatever the shape.
 CAP, CORNER_CAP = 1e4, 300.0

@@ -12,7 +12,7 @@ from .scene import Picture
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
-SKY, RED, YELLOW, GREY = "#56b4e9", "#d55e00", "#f0e442", "#8a8f98"
+SKY, YELLOW = "#56b4e9", "#f0e442"
 
 
 @lru_cache(maxsize=256)

@@ -10,11 +10,11 @@ factors of the strip's formula become their periodic products, Jacobi's theta fu
 import numpy as np
 
 from ...geometry import Boundary
-from ...geometry.points import Array
+from ...geometry.points import TURN, Array
 from ..mesh import Mesh
 from .polygon import Rule, first_angle, solve, survey
 from .quadrature import DENSE, Nodes, distances, to_gaps
-from .rim import TURN, Rim, by_sides
+from .rim import Rim, by_sides
 from .strip import log_cosh, log_sinh, widths_along
 
 

@@ -17,12 +17,12 @@ import numpy as np
 from scipy.integrate import solve_ivp
 
 from ...geometry import Boundary
-from ...geometry.points import Array, spans
+from ...geometry.points import TURN, Array, spans
 from . import polygon
 from .driver import Diverged, Solution
 from .newton import condition, newton, polish
 from .quadrature import DENSE, FULL, Nodes, distances, to_gaps
-from .rim import TURN, Pairing, Rim, by_rate, by_sides
+from .rim import Pairing, Rim, by_rate, by_sides
 
 MAX_VERTICES = 40
 SHARPEST = 0.03  # interior angles over pi: at a cusp the map is no longer a power

@@ -13,11 +13,10 @@ from functools import partial
 import numpy as np
 
 from ...geometry import Boundary
-from ...geometry.points import Array
+from ...geometry.points import TURN, Array
 from .driver import Diverged, Method, Solution, doubling
 from .newton import condition, differences
 from .quadrature import distances, to_gaps
-from .rim import TURN
 from .sampling import Samples
 
 MAX_CORNERS = 100

@@ -12,11 +12,11 @@ from functools import partial
 import numpy as np
 
 from ...geometry import Boundary
-from ...geometry.points import Array
+from ...geometry.points import TURN, Array
 from ..orthomin import orthomin
 from .driver import Diverged, Method, Solution, needs_smooth
 from .newton import condition
-from .rim import TURN, Rim, by_rate, upsample
+from .rim import Rim, by_rate, upsample
 
 Curve = Callable[[Array, int], Array]
 

@@ -12,11 +12,11 @@ from functools import partial
 import numpy as np
 
 from ...geometry import Boundary
-from ...geometry.points import Array
+from ...geometry.points import TURN, Array
 from .driver import Diverged, Solution
 from .newton import condition, differences, newton
 from .quadrature import DENSE, FULL, ROUGH, Nodes, distances, to_gaps
-from .rim import TURN, Rim, by_sides
+from .rim import Rim, by_sides
 
 Rule = tuple[float, float]
 

@@ -9,10 +9,8 @@ from scipy.interpolate import BSpline, make_interp_spline
 from scipy.special import expit, log_expit
 
 from ...geometry import Boundary
-from ...geometry.points import Array
+from ...geometry.points import TURN, Array
 from ..mesh import ORDER, Mesh
-
-TURN = 2 * np.pi
 
 # A boundary correspondence: theta at each node of a mesh, and its differential.
 Correspondence = Callable[[Mesh], tuple[Array, Array]]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...geometry import Boundary
-from ...geometry.points import Array
+from ...geometry.points import TURN, Array
 from .quadrature import Nodes
-from .rim import TURN, Correspondence, Rim, by_rate, by_sides, pair, upsample
+from .rim import Correspondence, Rim, by_rate, by_sides, pair, upsample
 
 
 class Samples:

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry import Boundary
-from ...geometry.points import Array, xy
+from ...geometry.points import TURN, Array, xy
 from ..mesh import Mesh
 from .polygon import Rule, solve
 from .quadrature import DENSE, Nodes, distances
-from .rim import TURN, Rim
+from .rim import Rim
 
 
 def log_sinh(x: Array) -> Array:

@@ -15,10 +15,10 @@ from scipy.linalg import circulant
 from scipy.spatial.distance import cdist
 
 from ...geometry import Boundary
-from ...geometry.points import Array, xy
+from ...geometry.points import TURN, Array, xy
 from .driver import Method, Solution, doubling, needs_smooth
 from .newton import condition
-from .rim import TURN, Rim, by_rate, upsample
+from .rim import Rim, by_rate, upsample
 
 
 def system(rim: Rim, center: complex, n: int) -> tuple[Array, Array]:
